@@ -1,0 +1,25 @@
+"""Summarizers that learn from reconstruction. Each loads torch only when it runs."""
+
+from vsbench import Method, Rule, hookimpl, lazy
+from vsbench_trsum.config import RsSumConfig, TrSumConfig
+
+
+@hookimpl
+def vsbench_methods() -> list[Method]:
+    return [
+        Method(
+            "trsum",
+            lazy("vsbench_trsum.summarizer:fit"),
+            TrSumConfig,
+            "TR-SUM: a transformer, rewarded by how well a generator rebuilds the video from its choice",
+            select=Rule("least", "reconstruction"),
+            load=lazy("vsbench_trsum.summarizer:load"),
+        ),
+        Method(
+            "rssum",
+            lazy("vsbench_trsum.rssum:fit"),
+            RsSumConfig,
+            "RS-SUM: frames matter if a generator rebuilds the video better when it sees them",
+            load=lazy("vsbench_trsum.rssum:load"),
+        ),
+    ]

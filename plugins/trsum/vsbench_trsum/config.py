@@ -1,0 +1,60 @@
+"""Settings. The defaults are those of the TR-SUM paper's section IV-B."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from vsbench import setting
+
+Masking = Literal["dynamic", "fixed", "random"]
+Loss = Literal["l1+ce", "mse+ce", "l1", "mse", "ce"]
+
+
+@dataclass(frozen=True)
+class GeneratorConfig:
+    window: int = setting(128, "Steps per window (L)", ge=2, le=4096)
+    layers: int = setting(3, "Encoder layers (l)", ge=1, le=48)
+    heads: int = setting(8, "Attention heads (h)", ge=1)
+    width: int = setting(
+        0, "Encoder width, with linear maps in and out; 0 is the features' own", ge=0, le=8192
+    )
+    expansion: int = setting(4, "Width of the feed-forward layers, as a multiple", ge=1, le=16)
+    masking: Masking = setting("dynamic", "How masked runs are sized: dynamic, fixed or random")
+    mask_ratio: float = setting(0.25, "Share of a window that is masked (M_R)", gt=0, le=1)
+    shot_ratio: float = setting(0.5, "Share of a shot that a dynamic run covers (D_R)", gt=0, le=1)
+    mask_window: int = setting(9, "Length of a fixed run (W_s)", ge=1)
+    loss: Loss = setting("l1+ce", "Reconstruction loss: l1+ce, mse+ce, l1, mse or ce")
+    loss_reduction: Literal["mean", "sum"] = setting("mean", "Means, or sums as Eq. 1 is printed")
+    generator_epochs: int = setting(250, "Epochs of the generator", ge=1)
+    generator_batch: int = setting(128, "Windows per generator update", ge=1)
+    generator_lr: float = setting(0.01, "The generator's peak learning rate", gt=0)
+    warmup: float = setting(0.4, "Length of the warm-up, as a multiple of generator_epochs", ge=0)
+    horizon: float = setting(4.0, "Where the cosine reaches zero, as a multiple of generator_epochs", ge=1)
+    clip: float = setting(5.0, "Largest gradient norm", gt=0)
+    weight_decay: float = setting(0.01, "AdamW's weight decay", ge=0)
+
+    def __post_init__(self) -> None:
+        if self.width % self.heads:
+            raise ValueError(f"width {self.width} is not a multiple of heads {self.heads}")
+        if self.warmup >= self.horizon:
+            raise ValueError("warmup must end before horizon")
+
+
+@dataclass(frozen=True)
+class TrSumConfig(GeneratorConfig):
+    epochs: int = setting(100, "Epochs of the summarizer", ge=0)
+    batch: int = setting(16, "Windows per summarizer update", ge=1)
+    lr: float = setting(1e-5, "The summarizer's learning rate", gt=0)
+    episodes: int = setting(5, "Episodes per window (N)", ge=1, le=1000)
+    delta: float = setting(0.5, "The mean score that the regulariser asks for", ge=0, le=1)
+    beta: float = setting(0.001, "Weight of the regulariser", ge=0)
+    log_probability: Literal["mean", "sum"] = setting("mean", "Mean over frames, or sum as Eq. 7 is printed")
+    baseline_rate: float = setting(0.1, "How far a baseline moves towards each reward (Eq. 8)", ge=0, le=1)
+
+
+@dataclass(frozen=True)
+class RsSumConfig(GeneratorConfig):
+    layers: int = setting(1, "Encoder layers", ge=1, le=48)
+    width: int = setting(512, "Encoder width; 0 is the features' own", ge=0, le=8192)
+    masking: Masking = setting("fixed", "How masked runs are sized: dynamic, fixed or random")
+    passes: int = setting(100, "Random maskings of a video when it is scored", ge=1)
+    pass_ratio: float = setting(0.15, "Share of the video that each of them masks", gt=0, lt=1)

@@ -1,0 +1,3 @@
+from vsbench.cli import main
+
+main()

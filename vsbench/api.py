@@ -1,0 +1,109 @@
+"""What a method receives and what it gives back."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
+
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from vsbench.context import Context
+
+Array: TypeAlias = NDArray[Any]
+Weights: TypeAlias = Mapping[str, Array]
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Video:
+    """One video as a summarizer sees it: read-only arrays, and no labels, path or name."""
+
+    features: Array
+    """(steps, dim) float32. Each row has unit length, or is all zero."""
+    picks: Array
+    """(steps,) the frame that each step was sampled from."""
+    n_frames: int
+    shots: Array
+    """(shots, 2) the first and last frame of each shot."""
+
+    def __post_init__(self) -> None:
+        for array in (self.features, self.picks, self.shots):
+            array.setflags(write=False)
+
+    @property
+    def steps(self) -> int:
+        return len(self.features)
+
+    @property
+    def shot_of_step(self) -> Array:
+        """(steps,) the index of the shot that each step lies in."""
+        return self.shots[:, 1].searchsorted(self.picks)
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A model as it stands. The harness is done with it before `fit` goes on."""
+
+    predict: Callable[[Any], Any]
+    """From an item to its prediction: for a Video, one score per step."""
+    stats: Mapping[str, float] = field(default_factory=dict)
+    weights: Callable[[], Weights] | None = None
+    batched: bool = False
+    """Whether `predict` takes a list of items and returns a list of predictions."""
+
+    def predict_all(self, items: Sequence[Any]) -> list[Any]:
+        return list(self.predict(list(items))) if self.batched else [self.predict(item) for item in items]
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Which checkpoint counts: the last, or the least or greatest of a statistic from `start` on."""
+
+    kind: Literal["last", "least", "greatest"] = "last"
+    stat: str = ""
+    start: int = 0
+
+    def choose(self, stats: Sequence[Mapping[str, float]]) -> int:
+        """The earliest best checkpoint, or the last one if none from `start` on has the statistic."""
+        sign = -1 if self.kind == "greatest" else 1
+        values = [(sign * row.get(self.stat, math.nan), index) for index, row in enumerate(stats)]
+        usable = [pair for pair in values[self.start :] if math.isfinite(pair[0])]
+        return min(usable)[1] if usable and self.kind != "last" else len(stats) - 1
+
+    def __str__(self) -> str:
+        start = f" from checkpoint {self.start} on" if self.start else ""
+        return "last" if self.kind == "last" else f"{self.kind} {self.stat}{start}"
+
+
+@dataclass(frozen=True)
+class NoSettings:
+    pass
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    fit: Callable[[Sequence[Any], Any, Context], Iterator[Checkpoint]]
+    config: type[Any] = NoSettings
+    """A dataclass whose fields, each with a default, are the method's settings."""
+    description: str = ""
+    select: Rule = field(default_factory=Rule)
+    load: Callable[[Weights, Any, Context], Checkpoint] | None = None
+    """Rebuilds a checkpoint from its weights, for saved models."""
+    reference: bool = False
+    """Whether `compare` runs and shows the method unasked."""
+    task: str = "summary"
+
+
+def setting(default: T, description: str, **bounds: float) -> T:
+    """A field of a method's config, with its help text and any of the bounds ge, gt, le and lt."""
+    return field(default=default, metadata={"description": description, **bounds})
+
+
+def lazy(target: str) -> Callable[..., Any]:
+    """The function 'package.module:name', imported on its first call, so that registering loads no torch."""
+    return lambda *args: resolve_name(target)(*args)

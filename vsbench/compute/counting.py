@@ -1,0 +1,40 @@
+"""Counts the multiply-adds and the tensor memory of a piece of torch code."""
+
+import weakref
+from typing import Any
+
+from torch import Tensor
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
+from torch.utils.flop_counter import flop_registry
+
+
+class Counter(TorchDispatchMode):
+    """Like torch's FlopCounterMode, which misses the fused attention and LSTM kernels."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.multiply_adds = self.peak_bytes = self._live_bytes = 0
+
+    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        out = func(*args, **(kwargs or {}))
+        name = func.overloadpacket.__name__
+        if func.overloadpacket in flop_registry:
+            self.multiply_adds += (
+                flop_registry[func.overloadpacket](*args, **(kwargs or {}), out_val=out) // 2
+            )
+        elif name == "_scaled_dot_product_flash_attention_for_cpu":
+            self.multiply_adds += 2 * args[0].numel() * args[1].shape[-2]
+        elif name in ("mkldnn_rnn_layer", "_cudnn_rnn"):
+            weights = args[1:3] if name == "mkldnn_rnn_layer" else args[1]
+            self.multiply_adds += args[0].shape[:-1].numel() * sum(w.numel() for w in weights if w.ndim == 2)
+        given = {each.untyped_storage().data_ptr() for each in tree_leaves(args) if isinstance(each, Tensor)}
+        for storage in (each.untyped_storage() for each in tree_leaves(out) if isinstance(each, Tensor)):
+            if storage.data_ptr() not in given:
+                self._add(storage.nbytes())
+                weakref.finalize(storage, self._add, -storage.nbytes())
+        return out
+
+    def _add(self, size: int) -> None:
+        self._live_bytes += size
+        self.peak_bytes = max(self.peak_bytes, self._live_bytes)

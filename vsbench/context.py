@@ -1,0 +1,101 @@
+"""What the harness lends to a method while it trains."""
+
+import json
+import random
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from vsbench.api import Weights
+from vsbench.tensors import Damaged, read_tensors, write_tensors
+
+Progress = Callable[[str, int, int | None, Mapping[str, float]], None]
+"""Called with the stage, the epoch, the number of epochs if known, and that epoch's values."""
+
+
+class Context:
+    """Making one seeds the global generators of Python, NumPy and torch."""
+
+    def __init__(
+        self,
+        seed: int = 0,
+        device: str = "auto",
+        precision: str = "auto",
+        *,
+        validation: Sequence[Any] = (),
+        progress: Progress = lambda *_: None,
+        stage_path: Callable[[object], Path] | None = None,
+    ) -> None:
+        self.seed = seed
+        self.validation = validation
+        self.progress = progress
+        self.curves: dict[str, list[dict[str, float]]] = {}
+        self.seconds_saved = 0.0
+        self._device, self._precision, self._stage_path = device, precision, stage_path
+        self._reseed()
+
+    @cached_property
+    def device(self) -> str:
+        """'cpu' or 'cuda'. The first use loads torch, and seeds it if it wasn't loaded before."""
+        from vsbench import compute
+
+        if not self._torch_seeded:
+            compute.seed(self.seed)
+        return compute.prepare(self._device)
+
+    @cached_property
+    def precision(self) -> str:
+        """'bfloat16' where the hardware has it and the user allows it, or else 'float32'."""
+        from vsbench import compute
+
+        return compute.precision(self._precision, self.device)
+
+    def hardware(self) -> dict[str, str]:
+        """The device and precision that the method asked for, if it did."""
+        return {name: vars(self)[name] for name in ("device", "precision") if name in vars(self)}
+
+    def log(self, stage: str, epoch: int, epochs: int | None = None, **values: float) -> None:
+        """Add a point to the curves of a stage that yields no checkpoints, and show it as progress."""
+        point = {name: float(value) for name, value in values.items()}
+        self.curves.setdefault(stage, []).append({"epoch": epoch, **point})
+        self.progress(stage, epoch, epochs, point)
+
+    def cached(self, stage: str, settings: Mapping[str, Any], train: Callable[[], Weights]) -> Weights:
+        """The arrays that `train` returns, made once for these settings, training items, seed and code.
+
+        The stage's curves and time come back with them. The global generators are seeded again before
+        and after the stage, so that a hit and a miss give the same run.
+        """
+        path = self._stage_path([stage, settings]) if self._stage_path else None
+        arrays = None
+        if path and path.exists():
+            try:
+                arrays, about = read_tensors(path)
+                self.curves[stage] = json.loads(about["curves"])
+                self.seconds_saved += float(about["seconds"])
+            except Damaged as error:
+                print(f"{error} Training the {stage} again.", file=sys.stderr)
+        if arrays is None:
+            self._reseed(1)
+            start = time.perf_counter()
+            arrays = dict(train())
+            if path:
+                curves = json.dumps(self.curves.get(stage, []))
+                write_tensors(path, arrays, {"curves": curves, "seconds": str(time.perf_counter() - start)})
+        self._reseed(2)
+        return arrays
+
+    def _reseed(self, stream: int = 0) -> None:
+        seed = self.seed + stream * 2**24
+        random.seed(seed)
+        np.random.seed(seed)
+        self._torch_seeded = "torch" in sys.modules
+        if self._torch_seeded:
+            from vsbench import compute
+
+            compute.seed(seed)

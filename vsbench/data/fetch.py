@@ -1,0 +1,27 @@
+"""Downloads a standard dataset. Nothing else in the core touches the network."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import pooch
+
+from vsbench.data.catalog import CATALOG
+from vsbench.data.demo import demo_file
+from vsbench.errors import blame, unknown
+from vsbench.files import cache_folder
+
+
+def fetch(dataset: str, say: Callable[[str], None], folder: Path | None = None) -> Path:
+    """The dataset's folder. A file gets its name only once it is whole and its digest is right."""
+    if dataset == "demo":
+        return demo_file().parent
+    if dataset not in CATALOG:
+        raise unknown("dataset", dataset, [*CATALOG, "demo"])
+    say(CATALOG[dataset].terms)
+    folder = folder or cache_folder() / dataset
+    pooch.get_logger().setLevel("ERROR")
+    for download in CATALOG[dataset].downloads:
+        say(f"Fetching {download.name} into {folder}")
+        with blame(f"Could not download {download.url}", OSError, ValueError):
+            pooch.retrieve(download.url, f"sha256:{download.sha256}", download.name, folder)
+    return folder

@@ -1,0 +1,46 @@
+"""Finds a dataset's files from what the user typed."""
+
+from pathlib import Path
+
+from vsbench.data.catalog import CATALOG
+from vsbench.data.demo import demo_file
+from vsbench.errors import UserError
+from vsbench.files import cache_folder
+
+ANNOTATION_FILES = ("ydata-tvsum50.mat", "ydata-tvsum50-anno.tsv")
+SUFFIXES = (".h5", ".hdf5")
+
+
+def dataset_file(dataset: str, path: Path | None) -> Path:
+    """`path` is the HDF5 file, its folder or the folder above. None means the download cache."""
+    if path is None and dataset == "demo":
+        return demo_file()
+    if path is None and dataset not in CATALOG:
+        raise UserError("This protocol names no data. Pass --data FILE, or add `data = ...` to the protocol.")
+    where = path or cache_folder()
+    if where.is_file():
+        return where
+    folders = [where / dataset, where] if dataset else [where]
+    found = next(filter(None, (_hdf5_files(folder) for folder in folders)), [])
+    named = [each for each in found if dataset and dataset in each.name.lower()]
+    if path is None:
+        named = [each for each in found if each.name == CATALOG[dataset].downloads[0].name] or named
+        found = [each for each in found if each.parent.name == dataset]
+    if len(choices := named or found) == 1:
+        return choices[0]
+    if choices:
+        raise UserError(f"{where} holds {', '.join(each.name for each in choices)}. Name one with --data.")
+    if path is None:
+        raise UserError(
+            f"{CATALOG[dataset].title} is not in {where}.\n"
+            f"Run `vsbench data fetch {dataset}`, add --download, or point --data at your own copy."
+        )
+    raise UserError(f"{path} {'holds no .h5 file' if path.exists() else 'does not exist'}. Check --data.")
+
+
+def _hdf5_files(folder: Path) -> list[Path]:
+    return sorted(each for each in folder.glob("[!.]*") if each.suffix.lower() in SUFFIXES)
+
+
+def annotation_file(dataset: Path) -> Path | None:
+    return next((path for name in ANNOTATION_FILES if (path := dataset.with_name(name)).is_file()), None)

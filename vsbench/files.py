@@ -1,0 +1,73 @@
+"""Reading, writing and hashing files."""
+
+import hashlib
+import json
+import os
+import re
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+from typing import Any
+
+from vsbench.errors import UserError, blame
+
+
+def read_text(path: Path) -> str:
+    with blame(f"{path} is not UTF-8 text; save it as UTF-8", UnicodeError), blame(path, OSError):
+        return path.read_text(encoding="utf-8-sig")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A temporary name that becomes `path` if the block succeeds, so that a file that exists is whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{secrets.token_hex(8)}.part")
+    try:
+        yield temporary
+        with temporary.open("rb+") as file:
+            os.fsync(file.fileno())
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def write_whole(path: Path, content: bytes | str) -> None:
+    with blame(f"Can't write {path}", OSError), replacing(path) as temporary:
+        temporary.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def check_output(out: Path, *inputs: Path | None) -> None:
+    """Refuse, before any long work, an output that is a folder or one of the inputs."""
+    if out.is_dir():
+        raise UserError(f"{out} is a folder. Name a file for the output.")
+    if out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs):
+        raise UserError(f"{out} is also an input. Choose another name for the output.")
+
+
+def digest(value: Any) -> str:
+    """A hash of the content of JSON values, arrays and dataclasses, nested in any way."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=_content).encode()).hexdigest()[:24]
+
+
+def _content(value: Any) -> Any:
+    if is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in fields(value)}
+    return [value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def natural(name: str) -> list[int | str]:
+    """A sort key that puts video_2 before video_10."""
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", name))]
+
+
+def cache_folder() -> Path:
+    """Where downloaded and generated datasets live."""
+    default = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "vsbench")
+    return Path(os.environ.get("VSBENCH_DATA") or default).expanduser()

@@ -1,0 +1,53 @@
+"""Drives a method's `fit`, and collects what each checkpoint predicts."""
+
+import time
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from vsbench.api import Checkpoint, Method
+from vsbench.context import Context
+from vsbench.jobs.store import Result
+from vsbench.task import Task
+
+
+def checkpoints(method: Method, train: Sequence[Any], config: Any, context: Context) -> Iterator[Checkpoint]:
+    """The method's checkpoints, shown as progress as they come."""
+    epoch = -1
+    for epoch, checkpoint in enumerate(method.fit(tuple(train), config, context)):
+        if not isinstance(checkpoint, Checkpoint):
+            raise TypeError(f"{method.name} yielded a {type(checkpoint).__name__}, not a Checkpoint")
+        context.progress("fit", epoch, getattr(config, "epochs", None), stats_of(checkpoint))
+        yield checkpoint
+    if epoch < 0:
+        raise ValueError(f"{method.name} yielded no checkpoint")
+
+
+def stats_of(checkpoint: Checkpoint) -> dict[str, float]:
+    return {name: float(value) for name, value in checkpoint.stats.items()}
+
+
+def predict(task: Task, checkpoint: Checkpoint, items: Sequence[Any]) -> list[Any]:
+    return [task.accept(item, each) for item, each in zip(items, checkpoint.predict_all(items), strict=True)]
+
+
+def fit_and_predict(
+    task: Task, method: Method, train: Sequence[Any], test: Sequence[Any], config: Any, context: Context
+) -> tuple[Result, Checkpoint]:
+    """The predictions at every checkpoint, and the last checkpoint. Time spent predicting isn't counted."""
+    rows, stats, seconds = [], [], -time.perf_counter()
+    for checkpoint in checkpoints(method, train, config, context):
+        seconds += time.perf_counter()
+        rows.append(predict(task, checkpoint, test))
+        stats.append(stats_of(checkpoint))
+        seconds -= time.perf_counter()
+    seconds += time.perf_counter() + context.seconds_saved
+    if method.select.stat and len(stats) > 1 and not any(method.select.stat in row for row in stats):
+        raise ValueError(
+            f"{method.name} chooses its checkpoint by '{method.select.stat}', and never reports it"
+        )
+    gather: Any = np.stack if isinstance(rows[0][0], np.ndarray) else list
+    return Result(
+        [gather(each) for each in zip(*rows, strict=True)], stats, context.curves, seconds
+    ), checkpoint

@@ -1,0 +1,146 @@
+"""From methods, settings and a protocol to requests and their jobs."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from vsbench import settings
+from vsbench.api import Method
+from vsbench.errors import UserError, unknown
+from vsbench.files import digest
+from vsbench.jobs.store import Job, Request
+from vsbench.protocol import Protocol
+from vsbench.registry import get_task, source_of
+from vsbench.task import Dataset
+
+JOB_VERSION = 1
+"""Raise this when a change to the core alters what a job would predict."""
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """A dataset's content hashes and folds: all that planning needs, with none of its arrays."""
+
+    inputs: str
+    outline: str
+    features: str
+    synthetic: bool
+    tests: list[list[str]]
+    training: list[str]
+    """For each fold, a hash of what the method trains on."""
+    testing: list[str]
+
+    @classmethod
+    def of(cls, dataset: Dataset, protocol: Protocol) -> "Manifest":
+        items = {key: digest(item) for key, item in dataset.items.items()}
+        outline = get_task(protocol.task).outline
+        return cls(
+            digest([items, dataset.features]),
+            digest({key: outline(dataset.items[key]) for fold in dataset.folds for key in fold.test}),
+            dataset.features,
+            dataset.synthetic,
+            [fold.test for fold in dataset.folds],
+            [
+                digest([[items[key] for key in part] for part in (f.train, f.validation)])
+                for f in dataset.folds
+            ],
+            [digest([items[key] for key in fold.test]) for fold in dataset.folds],
+        )
+
+
+def with_delta(resolved: Mapping[str, Any], delta: float | None) -> dict[str, Any]:
+    return dict(resolved) if delta is None else {**resolved, "delta": delta}
+
+
+def training_key(method: str, seed: int, precision: str, manifest: Manifest, fold: int) -> list[Any]:
+    """What, besides its settings, decides how a method trains."""
+    return [JOB_VERSION, method, source_of("method", method), seed, precision, manifest.training[fold]]
+
+
+def job_id(training: list[Any], resolved: Mapping[str, Any], manifest: Manifest, fold: int) -> str:
+    return digest([training, resolved, manifest.testing[fold]])
+
+
+def assign(
+    methods: Sequence[Method], protocol: Protocol, values: Mapping[str, Any]
+) -> list[tuple[Method, Any]]:
+    """Each method with each resolved point of its grid. A setting goes to the methods that have it."""
+    known = {name for method in methods for name in settings.names(method)}
+    for name in values.keys() - known:
+        raise unknown(f"setting of {', '.join(method.name for method in methods)}:", name, known)
+    if "delta" in values and protocol.delta.rule != "fixed":
+        raise UserError(
+            f"{protocol.name} chooses delta itself. Drop that setting, or use a fixed-delta protocol."
+        )
+    points = []
+    for method in methods:
+        if method.task != protocol.task:
+            raise UserError(
+                f"{method.name} is for the {method.task} task, and {protocol.name} for {protocol.task}."
+            )
+        own = settings.names(method)
+        fixed = {"delta": protocol.delta.values[0]} if "delta" in own else {}
+        base = fixed | protocol.settings.get(method.name, {})
+        for point in settings.grid({name: value for name, value in values.items() if name in own}):
+            points.append((method, settings.resolve(method, base | point)))
+    return list({digest([method.name, resolved]): (method, resolved) for method, resolved in points}.values())
+
+
+@dataclass(frozen=True)
+class Planner:
+    protocol: Protocol
+    data: Path
+    manifest: Manifest
+    seeds: int | None = None
+    folds: Sequence[int] | None = None
+    precision: str = "auto"
+
+    @cached_property
+    def runs(self) -> list[tuple[int, int]]:
+        """Each seed and fold that is asked for."""
+        folds = self.protocol.chosen_folds(len(self.manifest.tests), self.folds)
+        seeds = self.protocol.seeds if self.seeds is None else self.seeds
+        if seeds < 1:
+            raise UserError("Ask for at least one seed.")
+        settings.check_job_count(seeds * len(folds))
+        return list(product(range(seeds), folds))
+
+    def plan(self, points: Sequence[tuple[Method, Mapping[str, Any]]]) -> list[Request]:
+        settings.check_job_count(sum(len(self._deltas(each)) for _, each in points) * len(self.runs))
+        return [self._for_method(*point) for point in points]
+
+    def request(self, **own: Any) -> Request:
+        shared = {
+            name: getattr(self.manifest, name) for name in ("inputs", "outline", "features", "synthetic")
+        }
+        where = {"protocol": self.protocol, "data": str(self.data), "tests": self.manifest.tests}
+        return Request(**shared, **where, time=time.time(), **own)
+
+    def _deltas(self, resolved: Mapping[str, Any]) -> Sequence[float | None]:
+        return (
+            self.protocol.delta.values
+            if "delta" in resolved and self.protocol.delta.rule != "fixed"
+            else [None]
+        )
+
+    def _for_method(self, method: Method, resolved: Mapping[str, Any]) -> Request:
+        jobs = []
+        # Delta varies slowest, so that jobs that run side by side don't train the same cached stage.
+        for delta, (seed, fold) in product(self._deltas(resolved), self.runs):
+            training = training_key(method.name, seed, self.precision, self.manifest, fold)
+            name = job_id(training, with_delta(resolved, delta), self.manifest, fold)
+            jobs.append(Job(id=name, fold=fold, seed=seed, delta=delta))
+        shown = {name: value for name, value in resolved.items() if name != "delta" or jobs[0].delta is None}
+        return self.request(
+            method=method.name,
+            source=source_of("method", method.name),
+            settings=shown,
+            changed=settings.changed(method, shown),
+            precision=self.precision,
+            rule=method.select,
+            jobs=jobs,
+        )

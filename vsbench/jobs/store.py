@@ -1,0 +1,138 @@
+"""The runs folder: one record for each request, and one HDF5 file for each finished job."""
+
+import io
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+from pydantic import BaseModel, ValidationError
+
+from vsbench.api import Rule
+from vsbench.errors import UserError
+from vsbench.files import digest, write_whole
+from vsbench.protocol import Protocol
+from vsbench.tensors import Damaged
+
+FORMAT = 1
+
+
+class Job(BaseModel, frozen=True):
+    id: str
+    fold: int
+    seed: int
+    delta: float | None = None
+    """Set where the protocol sweeps delta and the method has one."""
+
+
+class Request(BaseModel, frozen=True):
+    """One method with one choice of settings, asked for under one protocol on one dataset."""
+
+    format: int = FORMAT
+    method: str
+    source: str
+    """A hash of the plugin's code, or of the predictions if they were imported."""
+    imported: bool = False
+    settings: dict[str, Any] = {}
+    changed: str = ""
+    precision: str = "auto"
+    rule: Rule = Rule()
+    protocol: Protocol
+    data: str
+    inputs: str
+    outline: str
+    features: str
+    synthetic: bool
+    tests: list[list[str]]
+    """The keys of each fold's test items."""
+    jobs: list[Job]
+    time: float
+
+    @property
+    def name(self) -> str:
+        return f"{self.method} {self.changed}".strip()
+
+    def describe(self, job: Job) -> str:
+        delta = "" if job.delta is None else f" delta {job.delta}"
+        return f"{self.name} fold {job.fold} seed {job.seed}{delta}"
+
+
+@dataclass
+class Result:
+    predictions: list[Any]
+    """For each test item, a (checkpoints, length) float32 array or a list of JSON values."""
+    stats: list[dict[str, float]]
+    curves: dict[str, list[dict[str, float]]] = field(default_factory=dict)
+    seconds: float | None = None
+    cost: dict[str, float] = field(default_factory=dict)
+    provenance: dict[str, Any] = field(default_factory=dict)
+
+
+def check_format(path: Path, found: int) -> None:
+    if found > FORMAT:
+        raise UserError(f"{path} has format {found}, and this vsbench reads up to {FORMAT}. Upgrade vsbench.")
+
+
+@dataclass(frozen=True)
+class Store:
+    root: Path
+
+    def job_path(self, job: Job) -> Path:
+        return self.root / "jobs" / f"{job.id}.h5"
+
+    def log_path(self, job: Job) -> Path:
+        return self.root / "logs" / f"{job.id}.log"
+
+    def stage_path(self, key: object) -> Path:
+        return self.root / "stages" / f"{digest(key)}.safetensors"
+
+    def record(self, request: Request) -> None:
+        name = digest(request.model_dump(exclude={"time"}))
+        write_whole(self.root / "requests" / f"{name}.json", request.model_dump_json())
+
+    def requests(self) -> tuple[list[Request], list[str]]:
+        """Every record, oldest first, and a line for each that is damaged."""
+        found, damaged = [], []
+        for path in sorted((self.root / "requests").glob("[!.]*.json")):
+            try:
+                content = json.loads(path.read_bytes())
+                check_format(path, content["format"])
+                found.append(Request.model_validate(content))
+            except (ValueError, LookupError, TypeError, ValidationError):
+                damaged.append(f"{path} is damaged, and was left out. Repeat the command that made it.")
+        return sorted(found, key=lambda request: request.time), damaged
+
+    def write(self, job: Job, result: Result) -> None:
+        about = dict(vars(result))
+        buffer = io.BytesIO()
+        with h5py.File(buffer, "w") as file:
+            file.attrs["format"] = FORMAT
+            if isinstance(result.predictions[0], np.ndarray):
+                scores = about.pop("predictions")
+                about["lengths"] = [each.shape[1] for each in scores]
+                file.create_dataset("scores", data=np.concatenate(scores, axis=1), fletcher32=True)
+            file.create_dataset(
+                "about", data=np.frombuffer(json.dumps(about).encode(), np.uint8), fletcher32=True
+            )
+        write_whole(self.job_path(job), buffer.getvalue())
+
+    def read(self, job: Job) -> Result:
+        path = self.job_path(job)
+        try:
+            with h5py.File(path, locking=False) as file:
+                check_format(path, file.attrs["format"])
+                about = json.loads(file["about"][()].tobytes())
+                if "lengths" in about:
+                    cuts = np.cumsum(about.pop("lengths"))[:-1]
+                    about["predictions"] = np.split(file["scores"][()], cuts, axis=1)
+        except (OSError, KeyError, ValueError, RuntimeError) as error:
+            raise Damaged(f"{path} is truncated or damaged.") from error
+        return Result(**about)
+
+    def has(self, job: Job) -> bool:
+        try:
+            return bool(self.read(job))
+        except Damaged:
+            return False

@@ -1,0 +1,111 @@
+"""A process that runs one job after another. It never opens a label.
+
+Orders come as JSON lines on standard input, and events leave as JSON lines on standard output. Whatever a
+method prints goes to its job's log.
+"""
+
+import faulthandler
+import json
+import os
+import sys
+import threading
+import traceback
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from queue import SimpleQueue
+from typing import TextIO
+
+from pydantic import BaseModel
+
+from vsbench.context import Context, Progress
+from vsbench.errors import UserError
+from vsbench.jobs.cost import measure
+from vsbench.jobs.fitting import fit_and_predict
+from vsbench.jobs.plan import Manifest, job_id, training_key, with_delta
+from vsbench.jobs.provenance import provenance
+from vsbench.jobs.store import Job, Request, Store
+from vsbench.protocol import Protocol
+from vsbench.registry import get_method, get_task
+from vsbench.settings import configure
+from vsbench.task import Dataset
+
+
+class Order(BaseModel):
+    request: Request
+    job: Job
+    runs: Path
+    device: str
+    command: list[str]
+
+
+@lru_cache(maxsize=1)
+def _open(protocol_json: str, data: str) -> tuple[Dataset, Manifest]:
+    protocol = Protocol.model_validate_json(protocol_json)
+    dataset = get_task(protocol.task).load(protocol, Path(data))
+    return dataset, Manifest.of(dataset, protocol)
+
+
+def run_job(order: Order, progress: Progress) -> None:
+    request, job, store = order.request, order.job, Store(order.runs)
+    method, task = get_method(request.method), get_task(request.protocol.task)
+    dataset, manifest = _open(request.protocol.model_dump_json(), request.data)
+    resolved = with_delta(request.settings, job.delta)
+    training = training_key(method.name, job.seed, request.precision, manifest, job.fold)
+    if job_id(training, resolved, manifest, job.fold) != job.id:
+        raise UserError("The data or the plugin changed after this job was planned. Run the command again.")
+
+    fold = dataset.folds[job.fold]
+    train, validation, test = (
+        [dataset.items[k] for k in part] for part in (fold.train, fold.validation, fold.test)
+    )
+    context = Context(
+        job.seed,
+        order.device,
+        request.precision,
+        validation=validation,
+        progress=progress,
+        stage_path=lambda key: store.stage_path([training, key]),
+    )
+    result, last = fit_and_predict(task, method, train, test, configure(method, resolved), context)
+    if (item := task.cost_item(test[0])) is not None:
+        try:
+            result.cost = measure(last, item)
+        except Exception:  # a finished training is worth more than its cost figures
+            traceback.print_exc()
+    result.provenance = provenance(method.name, order.command) | context.hardware()
+    store.write(job, result)
+
+
+def _listen(source: TextIO, orders: "SimpleQueue[str]") -> None:
+    """Pass orders on, and die with the launcher, so that a killed run leaves nothing training."""
+    for line in source:
+        orders.put(line)
+    os._exit(0)
+
+
+def main() -> None:
+    source, events = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w", buffering=1)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    faulthandler.enable()
+    orders: SimpleQueue[str] = SimpleQueue()
+    threading.Thread(target=_listen, args=(source, orders), daemon=True).start()
+    while True:
+        order, error = Order.model_validate_json(orders.get()), None
+        try:
+            path = Store(order.runs).log_path(order.job)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("a") as log:
+                os.dup2(log.fileno(), 1)
+                os.dup2(log.fileno(), 2)
+            print(order.request.describe(order.job))
+            run_job(order, lambda *step: print(json.dumps({"step": step}), file=events))
+        except Exception as failure:
+            error = str(failure) if isinstance(failure, UserError) else f"{type(failure).__name__}: {failure}"
+            with suppress(OSError):  # the disk may be full
+                traceback.print_exc(file=sys.stderr)
+        print(json.dumps({"error": error}), file=events)
+
+
+if __name__ == "__main__":
+    main()

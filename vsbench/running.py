@@ -1,0 +1,133 @@
+"""Carries a request out: checks the data, plans the jobs, and runs, submits or lists the missing ones."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from vsbench.errors import UserError, unknown
+from vsbench.jobs import slurm
+from vsbench.jobs.launch import Watcher, missing_jobs, run_locally, slots
+from vsbench.jobs.plan import Manifest, Planner, assign
+from vsbench.jobs.store import Job, Request, Store
+from vsbench.jobs.worker import Order
+from vsbench.registry import get_method
+from vsbench.sources import Location, Source, as_path, open_protocol
+
+DEVICES = ("auto", "cpu", "cuda")
+PRECISIONS = ("auto", "float32", "bfloat16")
+
+
+@dataclass
+class Run:
+    """What `vsbench run` was asked for."""
+
+    methods: Sequence[str]
+    protocol: Location
+    data: Location | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    seeds: int | None = None
+    folds: Sequence[int] | None = None
+    splits: Location | None = None
+    runs: Location = "runs"
+    download: bool = False
+    device: str = "auto"
+    precision: str = "auto"
+    jobs: int | None = None
+    gpus: Sequence[int] = ()
+    watcher: Watcher = field(default_factory=Watcher)
+
+    @property
+    def store(self) -> Store:
+        return Store(Path(self.runs).expanduser().absolute())
+
+    def plan(self) -> list[Request]:
+        """Refuses every mistake that can be seen before training, in the labels too."""
+        for kind, value, valid in (
+            ("device", self.device, DEVICES),
+            ("precision", self.precision, PRECISIONS),
+        ):
+            if value not in valid:
+                raise unknown(kind, value, valid)
+        protocol = open_protocol(self.protocol, self.splits)
+        points = assign([get_method(name) for name in self.methods], protocol, self.settings)
+        data = self.data
+        if self.download:
+            from vsbench.data.fetch import fetch
+
+            data = fetch(protocol.dataset, self.watcher.say, as_path(data))
+        source = Source.find(protocol, data)
+        manifest = Manifest.of(source.task.load(protocol, source.path), protocol)
+        requests = Planner(protocol, source.path, manifest, self.seeds, self.folds, self.precision).plan(
+            points
+        )
+        source.task.judge(protocol, source.path)
+        return requests
+
+    def execute(self, requests: Sequence[Request], only: str | None = None) -> int:
+        """Run the missing jobs here, or the one with the id `only`. Returns how many failed."""
+        if only and not any(job.id == only for request in requests for job in request.jobs):
+            raise UserError(
+                f"This command has no job {only}: the data or the plugin changed. List the jobs again."
+            )
+        whole = 1 if only else len(requests[0].tests) * requests[0].protocol.seeds
+        environments = slots(self.jobs, self.gpus, self.device, whole)
+        self._record(requests)
+        wanted = [
+            r.model_copy(update={"jobs": [j for j in r.jobs if only in (None, j.id)]}) for r in requests
+        ]
+        device = "cuda" if self.gpus else self.device
+        return run_missing(self.store, wanted, environments, device, self.watcher)
+
+    def commands(self, requests: Sequence[Request]) -> list[list[str]]:
+        """One command for each missing job."""
+        return [
+            self._command(request, job) for request, job in missing_jobs(self.store, requests, self.watcher)
+        ]
+
+    def submit(self, requests: Sequence[Request], options: Mapping[str, Any]) -> int:
+        slurm.check_options(options)
+        self._record(requests)
+        jobs = {job.id: (job, r.describe(job), self._command(r, job)) for r in requests for job in r.jobs}
+        return slurm.submit(self.store, list(jobs.values()), options, self.watcher)
+
+    def _record(self, requests: Sequence[Request]) -> None:
+        for request in requests:
+            self.store.record(request)
+
+    def _command(self, request: Request, job: Job) -> list[str]:
+        """It names the whole request, so that the row stays incomplete until all of its jobs are there."""
+        protocol = Path(self.protocol).expanduser()
+        options = {
+            "protocol": protocol.absolute() if protocol.is_file() else self.protocol,
+            "data": request.data,
+            "runs": self.store.root,
+            "splits": as_path(self.splits),
+            "seeds": self.seeds,
+            "folds": None if self.folds is None else ",".join(map(str, self.folds)),
+            "device": None if self.device == "auto" else self.device,
+            "precision": None if self.precision == "auto" else self.precision,
+            "job": job.id,
+        }
+        pairs = [(name, value) for name, value in options.items() if value is not None]
+        pairs += [
+            ("set", f"{name}={request.settings[name]}") for name in self.settings if name in request.settings
+        ]
+        words = [word for name, value in pairs for word in (f"--{name}", str(value))]
+        return [sys.executable, "-P", "-m", "vsbench", "run", request.method, *words]
+
+
+def run_missing(
+    store: Store,
+    requests: Sequence[Request],
+    environments: list[dict[str, str]],
+    device: str,
+    watcher: Watcher,
+) -> int:
+    missing = missing_jobs(store, requests, watcher)
+    watcher.begin(len(missing), len({job.id for request in requests for job in request.jobs}) - len(missing))
+    orders = [
+        Order(request=r, job=job, runs=store.root, device=device, command=sys.argv) for r, job in missing
+    ]
+    return run_locally(orders, environments, watcher)

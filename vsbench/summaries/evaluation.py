@@ -1,0 +1,84 @@
+"""Scores arrays directly, with no store. Labels are read once, so it suits a training loop."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from vsbench.api import Array, Video
+from vsbench.errors import UserError, blame
+from vsbench.protocol import Protocol
+from vsbench.sources import Location, open_source
+from vsbench.summaries.judge import SummaryJudge
+
+
+def checked_scores(name: str, video: Video, scores: Any) -> Array:
+    """Float64 scores whose last axis has one for each step, or one for each frame."""
+    with blame(f"The scores of {name} are not an array of numbers", ValueError, TypeError, RuntimeError):
+        array = np.atleast_1d(np.asarray(scores, np.float64))
+    if array.ndim > 2 or not array.size or array.shape[-1] not in (video.steps, video.n_frames):
+        raise UserError(
+            f"The scores of {name} have shape {array.shape}. "
+            f"It has {video.steps} steps and {video.n_frames} frames: give one score for each of either."
+        )
+    if not np.isfinite(array).all():
+        raise UserError(f"The scores of {name} hold NaN or infinity.")
+    return array
+
+
+@lru_cache(maxsize=4)
+def _judge(protocol_json: str, path: Path, stamps: object) -> SummaryJudge:
+    judge = SummaryJudge(Protocol.model_validate_json(protocol_json), path)
+    for note in judge.notes:
+        warnings.warn(note, stacklevel=3)
+    return judge
+
+
+def evaluate(
+    scores: Mapping[str, Any],
+    protocol: Location = "tvsum-5fold",
+    data: Location | None = None,
+    *,
+    folds: Sequence[int] | None = None,
+    splits: Location | None = None,
+) -> pd.DataFrame:
+    """F, tau and rho for each fold and test video.
+
+    `scores` maps videos to arrays of shape (steps,), or (checkpoints, steps), which adds a `checkpoint`
+    column. Every test video of the chosen folds must be there.
+    """
+    source = open_source(protocol, data, splits)
+    if source.protocol.task != "summary":
+        raise UserError(
+            f"evaluate scores summaries, and {source.protocol.name} is for {source.protocol.task}."
+        )
+    judge = _judge(source.protocol.model_dump_json(), source.path, source.stamps())
+    pairs = [
+        (fold, key)
+        for fold in source.protocol.chosen_folds(len(judge.tests), folds)
+        for key in judge.tests[fold]
+    ]
+    figures, shapes = {}, set()
+    for key in dict.fromkeys(key for _, key in pairs):
+        if key not in scores:
+            raise UserError(f"There are no scores for the test video {key}. Add them, or pass `folds`.")
+        marks = judge.marks[key]
+        array = checked_scores(key, marks.video, scores[key])
+        shapes.add(array.shape[:-1])
+        if len(shapes) > 1:
+            raise UserError(f"{key} has a different number of checkpoints from the videos before it.")
+        figures[key] = (marks.f_score(np.atleast_2d(array)), *marks.ranks(np.atleast_2d(array)))
+
+    values = np.concatenate([figures[key] for _, key in pairs], axis=1)
+    each = values.shape[1] // len(pairs)
+    columns = {
+        name: np.repeat(column, each)
+        for name, column in zip(("fold", "video"), zip(*pairs, strict=True), strict=True)
+    }
+    if shapes != {()}:
+        columns["checkpoint"] = np.tile(np.arange(each), len(pairs))
+    return pd.DataFrame(columns | dict(zip(("f_score", "tau", "rho"), values, strict=True)))
