@@ -97,6 +97,8 @@ class Method:
     reference: bool = False
     """Whether `compare` runs and shows the method unasked."""
     task: str = "summary"
+    trial: Mapping[str, Any] = field(default_factory=dict)
+    """Settings that keep `vsbench check` quick. It cuts every count of epochs to 2 anyway."""
 
 
 def setting(default: T, description: str, **bounds: float) -> T:

@@ -12,10 +12,18 @@ from typing import Any
 import numpy as np
 
 from vsbench.api import Weights
+from vsbench.errors import unknown
 from vsbench.tensors import Damaged, read_tensors, write_tensors
 
 Progress = Callable[[str, int, int | None, Mapping[str, float]], None]
 """Called with the stage, the epoch, the number of epochs if known, and that epoch's values."""
+
+
+def check_hardware(device: str, precision: str) -> None:
+    if device not in (devices := ("auto", "cpu", "cuda")):
+        raise unknown("device", device, devices)
+    if precision not in (precisions := ("auto", "float32", "bfloat16")):
+        raise unknown("precision", precision, precisions)
 
 
 class Context:
@@ -31,6 +39,7 @@ class Context:
         progress: Progress = lambda *_: None,
         stage_path: Callable[[object], Path] | None = None,
     ) -> None:
+        check_hardware(device, precision)
         self.seed = seed
         self.validation = validation
         self.progress = progress

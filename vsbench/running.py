@@ -6,17 +6,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from vsbench.errors import UserError, unknown
+from vsbench.context import check_hardware
+from vsbench.errors import UserError
 from vsbench.jobs import slurm
-from vsbench.jobs.launch import Watcher, missing_jobs, run_locally, slots
+from vsbench.jobs.launch import Watcher, missing_jobs, run_missing, slots
 from vsbench.jobs.plan import Manifest, Planner, assign
 from vsbench.jobs.store import Job, Request, Store
-from vsbench.jobs.worker import Order
 from vsbench.registry import get_method
 from vsbench.sources import Location, Source, as_path, open_protocol
-
-DEVICES = ("auto", "cpu", "cuda")
-PRECISIONS = ("auto", "float32", "bfloat16")
 
 
 @dataclass
@@ -40,16 +37,11 @@ class Run:
 
     @property
     def store(self) -> Store:
-        return Store(Path(self.runs).expanduser().absolute())
+        return Store.at(self.runs)
 
     def plan(self) -> list[Request]:
         """Refuses every mistake that can be seen before training, in the labels too."""
-        for kind, value, valid in (
-            ("device", self.device, DEVICES),
-            ("precision", self.precision, PRECISIONS),
-        ):
-            if value not in valid:
-                raise unknown(kind, value, valid)
+        check_hardware(self.device, self.precision)
         protocol = open_protocol(self.protocol, self.splits)
         points = assign([get_method(name) for name in self.methods], protocol, self.settings)
         data = self.data
@@ -116,18 +108,3 @@ class Run:
         ]
         words = [word for name, value in pairs for word in (f"--{name}", str(value))]
         return [sys.executable, "-P", "-m", "vsbench", "run", request.method, *words]
-
-
-def run_missing(
-    store: Store,
-    requests: Sequence[Request],
-    environments: list[dict[str, str]],
-    device: str,
-    watcher: Watcher,
-) -> int:
-    missing = missing_jobs(store, requests, watcher)
-    watcher.begin(len(missing), len({job.id for request in requests for job in request.jobs}) - len(missing))
-    orders = [
-        Order(request=r, job=job, runs=store.root, device=device, command=sys.argv) for r, job in missing
-    ]
-    return run_locally(orders, environments, watcher)

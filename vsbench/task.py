@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from vsbench.api import Array
     from vsbench.protocol import Protocol
 
+NO_BACKBONE = "none"
+"""The backbone of a dataset that holds no frame features."""
+
 
 @dataclass(frozen=True)
 class Fold:
@@ -100,5 +103,5 @@ class Task(ABC):
         return None
 
     def published(self, protocol: Protocol) -> list[dict[str, Any]]:
-        """Rows of figures quoted from papers."""
+        """Rows quoted from papers, each with a `method`, `figures`, `notes` and `uses_test_labels`."""
         return []

@@ -111,7 +111,7 @@ class _Slot:
         self.process = None
 
 
-def run_locally(orders: Sequence[Order], environments: Sequence[Mapping[str, str]], watcher: Watcher) -> int:
+def _run_all(orders: Sequence[Order], environments: Sequence[Mapping[str, str]], watcher: Watcher) -> int:
     """Run every order, and return how many failed."""
     waiting, stopping = deque(orders), threading.Event()
     workers = [_Slot(environment) for environment in environments[: len(orders)]]
@@ -139,3 +139,19 @@ def run_locally(orders: Sequence[Order], environments: Sequence[Mapping[str, str
             waiting.clear()
             for process in filter(None, [slot.process for slot in workers]):
                 process.kill()
+
+
+def run_missing(
+    store: Store,
+    requests: Sequence[Request],
+    environments: list[dict[str, str]],
+    device: str,
+    watcher: Watcher,
+) -> int:
+    """Run the jobs that the store lacks, and return how many failed."""
+    missing = missing_jobs(store, requests, watcher)
+    watcher.begin(len(missing), len({job.id for request in requests for job in request.jobs}) - len(missing))
+    orders = [
+        Order(request=r, job=job, runs=store.root, device=device, command=sys.argv) for r, job in missing
+    ]
+    return _run_all(orders, environments, watcher)

@@ -39,7 +39,7 @@ class Manifest:
         items = {key: digest(item) for key, item in dataset.items.items()}
         outline = get_task(protocol.task).outline
         return cls(
-            digest([items, dataset.features]),
+            digest(items),
             digest({key: outline(dataset.items[key]) for fold in dataset.folds for key in fold.test}),
             dataset.features,
             dataset.synthetic,

@@ -79,6 +79,10 @@ def check_format(path: Path, found: int) -> None:
 class Store:
     root: Path
 
+    @classmethod
+    def at(cls, folder: str | Path) -> "Store":
+        return cls(Path(folder).expanduser().absolute())
+
     def job_path(self, job: Job) -> Path:
         return self.root / "jobs" / f"{job.id}.h5"
 

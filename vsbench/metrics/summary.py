@@ -11,6 +11,15 @@ def budget_frames(n_frames: int, budget: float) -> int:
     return int(budget * n_frames + 1e-9)
 
 
+def no_fit(name: str, lengths: Array, budget: float) -> list[str]:
+    """A note, if a video with shots of these lengths can only get an empty summary."""
+    room = budget_frames(int(lengths.sum()), budget)
+    note = (
+        f"{name} scores F = 0: no shot fits its budget of {room} frames (the shortest has {lengths.min()})."
+    )
+    return [note] if lengths.min() > room else []
+
+
 class ShotMeans:
     """Averages per-step scores over each shot's frames. A score holds from its pick to the next."""
 

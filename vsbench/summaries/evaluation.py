@@ -9,25 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vsbench.api import Array, Video
-from vsbench.errors import UserError, blame
+from vsbench.errors import UserError
 from vsbench.protocol import Protocol
 from vsbench.sources import Location, open_source
 from vsbench.summaries.judge import SummaryJudge
-
-
-def checked_scores(name: str, video: Video, scores: Any) -> Array:
-    """Float64 scores whose last axis has one for each step, or one for each frame."""
-    with blame(f"The scores of {name} are not an array of numbers", ValueError, TypeError, RuntimeError):
-        array = np.atleast_1d(np.asarray(scores, np.float64))
-    if array.ndim > 2 or not array.size or array.shape[-1] not in (video.steps, video.n_frames):
-        raise UserError(
-            f"The scores of {name} have shape {array.shape}. "
-            f"It has {video.steps} steps and {video.n_frames} frames: give one score for each of either."
-        )
-    if not np.isfinite(array).all():
-        raise UserError(f"The scores of {name} hold NaN or infinity.")
-    return array
+from vsbench.summaries.scores import checked_scores
 
 
 @lru_cache(maxsize=4)

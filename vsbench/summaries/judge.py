@@ -16,7 +16,7 @@ from vsbench.data.videos import refuse
 from vsbench.files import digest
 from vsbench.metrics.fscore import against_others, f_scores, reduce, shifted
 from vsbench.metrics.ranks import Annotators
-from vsbench.metrics.summary import ShotMeans, budget_frames, knapsack
+from vsbench.metrics.summary import ShotMeans, budget_frames, knapsack, no_fit
 from vsbench.protocol import Protocol
 from vsbench.summaries.inputs import folds_of, open_videos
 from vsbench.task import Judge
@@ -69,19 +69,17 @@ class SummaryJudge(Judge):
         labels = read_labels(source, protocol.ranks)
         refuse(path, labels.problems)
         self.tests = [fold.test for fold in folds_of(protocol, source, protocol.train_files)]
+        tested = dict.fromkeys(key for test in self.tests for key in test)
+        # An average over only the videos that happen to have scores would mislead.
+        scores = labels.scores if tested.keys() <= labels.scores.keys() else {}
         self.marks = {
-            key: Marks(source.videos[key], labels.summaries[key], labels.scores.get(key), protocol)
-            for key in dict.fromkeys(key for test in self.tests for key in test)
+            key: Marks(source.videos[key], labels.summaries[key], scores.get(key), protocol) for key in tested
         }
         self.notes = labels.notes
         for key, marks in self.marks.items():
             if len(marks.video.shots) * marks.capacity > MAX_KNAPSACK_CELLS:
                 refuse(path, [f"{key}: its shots times its budget pass the limit of {MAX_KNAPSACK_CELLS:,}"])
-            if marks.means.lengths.min() > marks.capacity:
-                self.notes.append(
-                    f"{key} scores F = 0: no shot fits its budget of {marks.capacity} frames "
-                    f"(the shortest has {marks.means.lengths.min()})."
-                )
+            self.notes += no_fit(key, marks.means.lengths, protocol.budget)
         self.digest = digest({key: [m.summaries, m.scores, m.video.shots] for key, m in self.marks.items()})
 
     def curve(self, key: str, predictions: Array) -> Array:

@@ -1,0 +1,80 @@
+"""Builds the generator: from a pretrained BERT, as a tiny untrained one, or from a saved model."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+import transformers
+from tokenizers import Tokenizer
+
+from vsbench import Context, UserError, Weights
+from vsbench.compute import dtype_of
+from vsbench.errors import blame
+from vsbench_tcr.config import TINY, GeneratorConfig
+from vsbench_tcr.encoding import Codec, word_tokenizer
+from vsbench_tcr.item import Talk
+from vsbench_tcr.model import Generator
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    """All but the weights. It is saved with them, so that a saved model needs no download."""
+
+    bert: transformers.BertConfig
+    codec: Codec
+
+    def build(self, weights: Weights) -> Generator:
+        with torch.random.fork_rng(devices=[]):  # building must not move the training's generator
+            model = Generator(transformers.BertForMaskedLM(self.bert), self.codec)
+        with torch.no_grad():
+            for name, parameter in model.named_parameters():
+                parameter.copy_(torch.tensor(weights[name]))
+        return model
+
+    def frozen(self, weights: Weights, context: Context) -> Generator:
+        return self.build(weights).to(context.device, dtype_of(context)).eval()
+
+    def arrays(self) -> Weights:
+        parts = {
+            "bert": self.bert.to_dict(),
+            "tokenizer": self.codec.tokenizer.to_str(),
+            "dim": self.codec.dim,
+        }
+        return {"blueprint": np.frombuffer(json.dumps(parts).encode(), np.uint8)}
+
+    @classmethod
+    def of(cls, arrays: Weights, config: GeneratorConfig) -> "Blueprint":
+        parts = json.loads(arrays["blueprint"].tobytes())
+        codec = Codec(Tokenizer.from_str(parts["tokenizer"]), parts["dim"], config)
+        return cls(transformers.BertConfig.from_dict(parts["bert"]), codec)
+
+
+def starting_point(train: Sequence[Talk], config: GeneratorConfig) -> tuple[Blueprint, Weights]:
+    dim = next((talk.frames.shape[1] for talk in train if talk.frames is not None and config.frames), 0)
+    if not dim and not config.text:
+        raise UserError("With text=false tcr needs frames, and this data has no features.h5.")
+    if config.model == TINY:
+        tokenizer = word_tokenizer(train)
+        sizes = {
+            "hidden_size": 64,
+            "intermediate_size": 128,
+            "num_hidden_layers": 1,
+            "num_attention_heads": 2,
+        }
+        shape = transformers.BertConfig(vocab_size=tokenizer.get_vocab_size(), initializer_range=0.1, **sizes)
+        bert = transformers.BertForMaskedLM(shape)
+    else:
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        with blame(f"Can't load the model {config.model}", OSError, ValueError):
+            if (kind := transformers.AutoConfig.from_pretrained(config.model).model_type) != "bert":
+                raise ValueError(f"it is a {kind}, and tcr needs a BERT")
+            tokenizer = transformers.AutoTokenizer.from_pretrained(config.model).backend_tokenizer
+            bert = transformers.BertForMaskedLM.from_pretrained(config.model, use_safetensors=True).float()
+    if config.max_tokens > (limit := bert.config.max_position_embeddings):
+        raise UserError(f"{config.model} takes at most {limit} tokens. Lower max_tokens.")
+    codec = Codec(tokenizer, dim, config)
+    weights = {name: value.detach().numpy() for name, value in Generator(bert, codec).named_parameters()}
+    return Blueprint(bert.config, codec), weights

@@ -1,0 +1,23 @@
+"""The `vsbench title` command."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from vsbench.errors import require_extra
+
+
+def title(
+    video: Annotated[Path, Argument(help="A video file")],
+    model: Annotated[Path, Option(help="A model from `vsbench train tcr`")],
+    transcript: Annotated[Path | None, Option(help="An SRT, WebVTT or plain text file")] = None,
+    cover: Annotated[Path | None, Option(help="Where to save the cover, as .jpg or .png")] = None,
+) -> None:
+    """Write a title for a video, and pick its cover."""
+    require_extra("titles")
+    require_extra("video")
+    from vsbench_tcr.titling import title_video
+
+    print(title_video(video, model, transcript, cover, lambda note: print(note, file=sys.stderr)))

@@ -1,0 +1,33 @@
+"""Scores titles and covers against the test labels."""
+
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from vsbench import Judge
+from vsbench.api import Array
+from vsbench.files import digest
+from vsbench_tcr.rouge import rouge
+from vsbench_tcr.talks import read_lines
+
+
+class TitleJudge(Judge):
+    def __init__(self, folder: Path) -> None:
+        self.lines = read_lines(folder / "test.jsonl")
+        self.digest = digest({key: [line.title, line.cover_index] for key, line in self.lines.items()})
+
+    def curve(self, key: str, predictions: Any) -> Array:
+        return np.array([self.score(key, each)["rougeL"] for each in predictions])
+
+    def score(self, key: str, prediction: Any) -> dict[str, float]:
+        line = self.lines[key]
+        cover = math.nan if line.cover_index is None else 100.0 * (prediction["cover"] == line.cover_index)
+        return {**rouge(line.title, prediction["title"]), "cover_accuracy": cover}
+
+    def show(self, key: str, predictions: Mapping[str, Any], figure: object) -> dict[str, str]:
+        return {"true title": self.lines[key].title} | {
+            name: each["title"] for name, each in predictions.items()
+        }

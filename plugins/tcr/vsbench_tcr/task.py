@@ -1,0 +1,75 @@
+"""The titles task, as the harness sees it."""
+
+from __future__ import annotations
+
+import operator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from vsbench import Dataset, Judge, Task, UserError
+from vsbench.errors import require_extra
+from vsbench_tcr.item import Talk
+
+if TYPE_CHECKING:
+    from vsbench.protocol import Protocol
+
+
+class Titles(Task):
+    name = "titles"
+    metrics = {"rougeL": "R-L", "rouge1": "R-1", "rouge2": "R-2", "cover_accuracy": "cover"}  # noqa: RUF012
+    stem = "rougeL"
+
+    def files(self, protocol: Protocol, path: Path | None) -> list[Path]:
+        from vsbench_tcr.demo import demo_folder
+        from vsbench_tcr.talks import PARTS
+
+        if path is None and protocol.dataset != "titles-demo":
+            raise UserError("Pass --data FOLDER, with train.jsonl, val.jsonl and test.jsonl in it.")
+        if protocol.folds != 1 or protocol.train_files:
+            raise UserError(
+                "Titles have one fold, given by their three files. Set `folds = 1`, with no --splits."
+            )
+        folder = _folder(path or demo_folder())
+        parts = [folder / f"{part}.jsonl" for part in PARTS]
+        if absent := [each.name for each in parts if not each.is_file()]:
+            raise UserError(f"{folder} lacks {', '.join(absent)}. Check --data.")
+        return [folder, *parts, *folder.glob("features.h5")]
+
+    def load(self, protocol: Protocol, path: Path) -> Dataset:
+        from vsbench_tcr.talks import read_folder
+
+        return read_folder(path)
+
+    def training_set(self, path: Path) -> Dataset:
+        from vsbench_tcr.talks import read_folder
+
+        require_extra("titles")
+        return read_folder(_folder(path), ("train", "val"))
+
+    def judge(self, protocol: Protocol, path: Path) -> Judge:
+        require_extra("titles")
+        from vsbench_tcr.judge import TitleJudge
+
+        return TitleJudge(path)
+
+    def accept(self, item: Talk, prediction: Any) -> dict[str, Any]:
+        fields = {"title": prediction} if isinstance(prediction, str) else prediction
+        if not isinstance(fields, dict) or not isinstance(fields.get("title"), str):
+            raise ValueError("a prediction is a title, or a dict with a `title` and perhaps a `cover`")
+        cover = None if fields.get("cover") is None else operator.index(fields["cover"])
+        if cover is not None and not 0 <= cover < (0 if item.frames is None else len(item.frames)):
+            raise ValueError(f"the cover {cover} is not one of the item's frames")
+        return {"title": fields["title"], "cover": cover}
+
+    def samples(self) -> Dataset:
+        from vsbench_tcr.demo import samples
+
+        require_extra("titles")
+        return samples()
+
+    def outline(self, item: Talk) -> Any:
+        return [item.sentences, 0 if item.frames is None else len(item.frames)]
+
+
+def _folder(path: Path) -> Path:
+    return path.parent if path.is_file() else path

@@ -1,0 +1,69 @@
+"""Titles one video file with a saved model."""
+
+import html
+import io
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pysubs2
+
+from vsbench import Context, UserError
+from vsbench.files import check_output, read_text, write_whole
+from vsbench.models import load_model
+from vsbench.task import NO_BACKBONE
+from vsbench.video.decode import Clip
+from vsbench.video.embed import Backbone
+from vsbench_tcr.item import Talk
+
+COVER_FORMATS = {".jpg": "JPEG", ".jpeg": "JPEG", ".png": "PNG"}
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[\u3002\uff01\uff1f])\s*")
+
+
+def read_transcript(path: Path) -> tuple[str, ...]:
+    """Its sentences, or its cues or lines where it has no punctuation."""
+    content = read_text(path)
+    if path.suffix.lower() in (".srt", ".vtt"):
+        cues = pysubs2.SSAFile.from_string(content, format_=path.suffix.lower()[1:])
+        if content.strip() and not cues:
+            raise UserError(f"{path} holds no timed cues. If it is plain text, name it .txt.")
+        parts = [html.unescape(cue.plaintext) for cue in cues]
+    else:
+        parts = content.splitlines()
+    parts = [" ".join(part.split()) for part in parts]
+    sentences = _SENTENCE_END.split(" ".join(filter(None, parts)))
+    return tuple(filter(None, sentences if len(sentences) > 1 else parts))
+
+
+def title_video(
+    video: Path, model: Path, transcript: Path | None, cover: Path | None, say: Callable[[str], None]
+) -> str:
+    if cover:
+        check_output(cover, video, model, transcript)
+        if cover.suffix.lower() not in COVER_FORMATS:
+            raise UserError(f"Can't write a cover as '{cover.suffix}'. Use .jpg or .png.")
+    sentences = read_transcript(transcript) if transcript else ()
+    clip, saved, context = Clip.open(video), load_model(model, "titles"), Context()
+    with_frames = saved.backbone != NO_BACKBONE and saved.settings.get("frames", True)
+    if not sentences and not with_frames:
+        raise UserError(f"{model} was trained on text alone. Pass a --transcript with some words in it.")
+
+    count = saved.settings.get("max_frames", 25)
+    times = (np.arange(count) + 0.5) * clip.duration / count
+    frames = None
+    if with_frames:
+        backbone = Backbone(saved.backbone, context)
+        frames = backbone.embed([np.asarray(image) for image in clip.stills(times, backbone.size)])
+        saved.check_dim(frames.shape[1])
+    prediction = saved.restore(context).predict_all([Talk(sentences, (), frames)])[0]
+    if cover:
+        if prediction["cover"] is None:
+            say(f"{model} was trained without frames, so the cover is the middle frame.")
+        index = count // 2 if prediction["cover"] is None else prediction["cover"]
+        picture = io.BytesIO()
+        clip.stills(times[index : index + 1])[0].save(
+            picture, COVER_FORMATS[cover.suffix.lower()], quality=92
+        )
+        write_whole(cover, picture.getvalue())
+    return str(prediction["title"])

@@ -1,0 +1,56 @@
+"""data fetch, check and extract."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option, Typer
+
+from vsbench.cli.options import Device, Precision
+from vsbench.errors import require_extra
+from vsbench.video import DEFAULT_BACKBONE
+
+app = Typer(help="Fetch, check and make datasets.", no_args_is_help=True, rich_markup_mode=None)
+
+
+@app.command()
+def fetch(dataset: Annotated[str, Argument(help="tvsum, summe or demo")]) -> None:
+    """Download a dataset into the cache, and print its folder. VSBENCH_DATA moves the cache."""
+    from vsbench.data.fetch import fetch
+
+    print(fetch(dataset, lambda line: print(line, file=sys.stderr)))
+
+
+@app.command()
+def check(file: Annotated[Path, Argument(help="An HDF5 dataset, or its folder")]) -> None:
+    """Report every problem in a dataset."""
+    from vsbench.data.checking import check_dataset
+
+    problems, notes = check_dataset(file)
+    print(*notes, *(f"Problem: {problem}." for problem in problems), sep="\n")
+    print(f"{len(problems) or 'No'} problem{'' if len(problems) == 1 else 's'} found.")
+    if problems:
+        raise Exit(2)
+
+
+@app.command()
+def extract(
+    videos: Annotated[list[Path], Argument(help="Video files, or folders of them")],
+    out: Annotated[Path, Option(help="The HDF5 file to write or to add to")],
+    backbone: Annotated[str, Option(help="A timm model, or googlenet")] = DEFAULT_BACKBONE,
+    like: Annotated[Path | None, Option(help="Keep this annotated file's picks, shots and labels")] = None,
+    shots: Annotated[str, Option(help="How many shots: rate (one per 5 s), penalty or a number")] = "rate",
+    device: Device = "auto",
+    precision: Precision = "auto",
+) -> None:
+    """Make a dataset from video files. Running it again resumes."""
+    require_extra("video")
+    from vsbench.cli.progress import display
+    from vsbench.context import Context
+    from vsbench.video.extraction import extract
+
+    with display() as shown:
+        context = Context(0, device, precision, progress=shown.of("extract"))
+        failed = extract(videos, out, backbone, like, shots, context, shown.say)
+    if failed:
+        raise Exit(1)

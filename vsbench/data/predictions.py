@@ -1,0 +1,102 @@
+"""Reads the score files that the field's code writes."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import h5py
+import numpy as np
+
+from vsbench.data.catalog import CATALOG
+from vsbench.data.hdf5 import open_hdf5
+from vsbench.errors import UserError, blame
+from vsbench.files import natural, read_text
+
+SUFFIXES = (".h5", ".hdf5", ".json", ".npz")
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """One training's scores: for each epoch in order, a file and its scores by video."""
+
+    path: Path
+    epochs: list[tuple[Path, dict[str, Any]]]
+
+
+def read_predictions(paths: Sequence[Path], dataset: str) -> Iterator[Predictions]:
+    for path in paths:
+        if not path.is_dir():
+            yield Predictions(path, [(path, _read(path))])
+        elif _is_split(path):
+            files = sorted((each for each in _files(path, dataset) if _epoch(each) is not None), key=_epoch)
+            if not files:
+                raise UserError(f"{path} holds no file with an epoch number at the end of its name.")
+            if twice := [epoch for epoch, count in Counter(map(_epoch, files)).items() if count > 1]:
+                raise UserError(
+                    f"{path} holds several files for epoch {twice[0]}. Keep one run's files there."
+                )
+            yield Predictions(path, [(each, _read(each)) for each in files])
+        elif inside := sorted(filter(_is_split, path.iterdir())) or _files(path, dataset):
+            yield from read_predictions(inside, dataset)
+        else:
+            raise UserError(f"{path} holds no {', '.join(SUFFIXES)} file, and no splitN folder.")
+
+
+def _is_split(path: Path) -> bool:
+    return path.is_dir() and re.fullmatch(r"split[-_]?\d+", path.name, re.IGNORECASE) is not None
+
+
+def _epoch(path: Path) -> Any:
+    """The number that ends a name. Some code calls the untrained model's epoch -1."""
+    found = re.search(r"((?<=_)-)?\d+$", path.stem)
+    return int(found[0]) if found else None
+
+
+def _files(folder: Path, dataset: str) -> list[Path]:
+    """The folder's score files, less those named after another standard dataset."""
+    others = CATALOG.keys() - {dataset} if dataset in CATALOG else ()
+    files = [each for each in folder.glob("[!.]*") if each.suffix.lower() in SUFFIXES]
+    return sorted(
+        (f for f in files if not any(o in f.name.lower() for o in others)), key=lambda f: natural(f.name)
+    )
+
+
+def _read(path: Path) -> dict[str, Any]:
+    match path.suffix.lower():
+        case ".json":
+            with blame(f"{path} can't be read as JSON", ValueError):
+                content = json.loads(read_text(path), object_pairs_hook=_distinct)
+            if not isinstance(content, dict):
+                raise UserError(f"{path} must map each video's name to its scores.")
+            return {key.strip(): _scores(path, key, value) for key, value in content.items()}
+        case ".npz":
+            with blame(path, OSError, ValueError, TypeError, BadZipFile, EOFError), np.load(path) as archive:
+                return dict(archive)
+        case ".h5" | ".hdf5":
+            with open_hdf5(path) as file:
+                return {key: np.asarray(_scores(path, key, value)) for key, value in file.items()}
+    raise UserError(
+        f"{path} is not a folder, or a {', '.join(SUFFIXES)} file."
+        if path.exists()
+        else f"{path} does not exist."
+    )
+
+
+def _distinct(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if twice := [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]:
+        raise ValueError(f"{twice[0]} is there twice")
+    return dict(pairs)
+
+
+def _scores(path: Path, key: str, value: Any) -> Any:
+    if not isinstance(value, dict | h5py.Group):
+        return value
+    for name in ("score", "importance_scores"):
+        if name in value:
+            return value[name]
+    raise UserError(f"{path}: {key} has no `score` or `importance_scores`.")

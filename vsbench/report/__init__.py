@@ -1,0 +1,1 @@
+"""Reads stored jobs: selection, scoring, comparison and export."""

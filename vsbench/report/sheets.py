@@ -1,0 +1,133 @@
+"""A report as tables of rounded text, for the terminal, Markdown, LaTeX and HTML."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from vsbench.report.frames import CHOICES, COST, STABILITY
+from vsbench.report.leaderboard import Report
+from vsbench.report.ranking import Paired
+from vsbench.report.rows import Row
+from vsbench.report.tables import Table
+
+MOST_DIFFERENT = 5
+
+
+@dataclass
+class Sheet:
+    title: str
+    headings: list[str]
+    rows: list[list[str]]
+    notes: list[str] = field(default_factory=list)
+    text_columns: int = 1
+    """How many columns, from the left, hold names rather than numbers."""
+
+
+def number(value: Any, name: str = "", sign: str = "") -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    if math.isnan(value):
+        return ""
+    if name in (*COST, *STABILITY):
+        return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    return f"{value:{sign}z.{3 if name in ('tau', 'rho') else 2}f}"
+
+
+def label(row: Row) -> str:
+    marks = {"quoted": row.kind == "quoted", "test labels": row.uses_test_labels}
+    return row.name + "".join(f" ({mark})" for mark, applies in marks.items() if applies)
+
+
+def standings(table: Table) -> Sheet:
+    stem, (first, *others) = table.task.stem, table.task.metrics
+    columns = {
+        first: table.task.metrics[first],
+        "interval": "95%",
+        f"{stem}_sd": "SD",
+        f"{stem}_oracle": "oracle",
+    }
+    columns |= {name: table.task.metrics[name] for name in others}
+    cells = []
+    for row in table.rows:
+        figures = dict(row.figures)
+        if f"{stem}_low" in figures:
+            figures["interval"] = f"{figures[f'{stem}_low']:.1f}-{figures[f'{stem}_high']:.1f}"
+        cells.append({name: number(figures.get(name), name) for name in columns})
+    shown = [name for name in columns if name == first or any(each[name] for each in cells)]
+    rows = [
+        [
+            f"{row.figures.get('rank', '')}{'=' * row.figures.get('tied_with_best', 0)}",
+            label(row),
+            *map(each.get, shown),
+        ]
+        for row, each in zip(table.rows, cells, strict=True)
+    ]
+
+    remarks: dict[str, list[str]] = defaultdict(list)
+    for row in table.rows:
+        for note in row.notes:
+            remarks[note].append(row.name)
+        if "chosen_deltas" in row.figures:
+            deltas, epochs = (row.figures[name] for name in CHOICES)
+            remarks[f"by fold, the deltas were {deltas} and the epochs {epochs}"].append(row.name)
+    notes = [f"{', '.join(names)}: {note}." for note, names in remarks.items()]
+    legend = (
+        "= is the best, or statistically tied with it. oracle picks epochs on test labels, and never ranks."
+    )
+    headings = ["#", "method", *(columns[name] for name in shown)]
+    return Sheet(table.title, headings, rows, [*notes, *table.notes, legend], 2)
+
+
+def _details(table: Table, title: str, names: Sequence[str]) -> Sheet:
+    def cell(row: Row, name: str) -> str:
+        value = row.figures.get(name)
+        return str(value) if name in ("seeds", "folds") and value else number(value, name)
+
+    rows = [[label(row), *(cell(row, name) for name in names)] for row in table.rows]
+    headings = ["method", *(name.replace("_", " ") for name in names)]
+    return Sheet(title, headings, [row for row in rows if any(row[1:])])
+
+
+def details(table: Table) -> list[Sheet]:
+    sheets = [
+        _details(table, "Runs and choices, by fold and then seed", ["seeds", "folds", "p_value", *CHOICES]),
+        _details(table, "Cost of one training, and of one prediction", [*COST, "hardware"]),
+        _details(table, "Stability of the test curve", STABILITY),
+    ]
+    return [sheet for sheet in sheets if sheet.rows]
+
+
+def per_video(table: Table) -> Sheet:
+    metrics = table.task.metrics
+    rows = [
+        [label(row), key, str(fold), *(number(values[name], name) for name in metrics)]
+        for row in table.rows
+        for fold, items in row.items.items()
+        for key, values in items.items()
+    ]
+    return Sheet(
+        f"Each video: {table.title}", ["method", "video", "fold", *metrics.values()], rows, text_columns=2
+    )
+
+
+def difference(table: Table, pairs: Sequence[Paired], names: Sequence[str]) -> Sheet:
+    rows = [
+        [
+            table.task.metrics[each.metric],
+            number(each.difference, each.metric, "+"),
+            " to ".join(number(end, each.metric, "+") for end in (each.low, each.high)),
+            f"{each.p_value:.4f}",
+        ]
+        for each in pairs
+    ]
+    largest = sorted(pairs[0].by_item.items(), key=lambda item: -abs(item[1]))[:MOST_DIFFERENT]
+    note = f"They differ most in {rows[0][0]} on " + ", ".join(f"{key} ({gap:+.1f})" for key, gap in largest)
+    return Sheet(f"Paired: {names[0]} minus {names[1]}", ["", "difference", "95%", "p"], rows, [f"{note}."])
+
+
+def sheets(report: Report, table: Table, everything: bool = True) -> list[Sheet]:
+    found = [standings(table)]
+    found += [difference(table, pairs, report.names) for own, pairs in report.pairs if own is table and pairs]
+    return found + (details(table) if everything else []) + ([per_video(table)] if report.per_video else [])
