@@ -13,4 +13,5 @@ if __name__ == "__main__":
         method, context = get_method(name), Context(device="cpu")
         ours = method.fit(videos, method.config(), context)
         plain = getattr(plain_baselines, name)(videos, method.config(), next(ours).weights(), context.seed)
-        report(f"{name}, {context.precision}", *seconds(partial(next, plain), partial(next, ours)))
+        times = seconds(partial(next, plain), partial(next, ours))
+        report(f"{name}, {context.hardware().get('precision', 'float32')}", *times)

@@ -48,7 +48,7 @@ def registry() -> Registry:
     for point in entry_points(group="vsbench"):
         package = point.dist.name if point.dist else point.module
         try:
-            added = _ask(point.load())
+            added = offered_by(point.load())
         except (Exception, SystemExit) as error:
             cause = " ".join(f"{type(error).__name__}: {error}".split())
             found.failures.append(f"The plugin {package} ({point.module}) failed to load: {cause}")
@@ -58,7 +58,7 @@ def registry() -> Registry:
     return found
 
 
-def _ask(plugin: object) -> list[tuple[str, str, Any]]:
+def offered_by(plugin: object) -> list[tuple[str, str, Any]]:
     """What one plugin adds. Each has a manager of its own, so that its faults stay its own."""
     manager = pluggy.PluginManager("vsbench")
     manager.add_hookspecs(hooks)

@@ -67,7 +67,7 @@ class CaSum(nn.Module):
 def fit(train: Sequence[Video], config: CaSumConfig, context: Context) -> Iterator[Checkpoint]:
     inputs = [tensor(video.features, context.device).to(dtype_of(context)) for video in train]
     model = CaSum(inputs[0].shape[1], config, context.seed)
-    optimizer = adam(model, config.lr, context)
+    optimizer = adam(model, config.lr, context.device, dtype_of(context))
 
     yield Checkpoint(partial(score, model), weights=optimizer.weights)
     for _ in range(config.epochs):
@@ -81,4 +81,4 @@ def fit(train: Sequence[Video], config: CaSumConfig, context: Context) -> Iterat
 
 
 def load(weights: Weights, config: CaSumConfig, context: Context) -> Checkpoint:
-    return restored(CaSum(len(weights["key.weight"]), config), weights, context)
+    return restored(CaSum(len(weights["key.weight"]), config), weights, context.device, dtype_of(context))

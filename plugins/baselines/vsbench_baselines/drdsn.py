@@ -1,4 +1,4 @@
-"""DR-DSN (Zhou et al., 2018)."""
+"""DR-DSN (Zhou et al., 2018). It runs in float32: an LSTM over one video is slower in bfloat16."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from vsbench import Checkpoint, Context, Video, Weights
-from vsbench.compute import dtype_of, tensor
+from vsbench.compute import tensor
 from vsbench_baselines.config import DrDsnConfig
 from vsbench_baselines.scoring import adam, head_logits, restored, score
 
@@ -77,16 +77,15 @@ def policy_loss(logits: Tensor, kept: Tensor, advantage: Tensor, config: DrDsnCo
 
 def fit(train: Sequence[Video], config: DrDsnConfig, context: Context) -> Iterator[Checkpoint]:
     rewards = [Reward(tensor(video.features, context.device), config) for video in train]
-    inputs = [reward.features.to(dtype_of(context)) for reward in rewards]
-    model = Dsn(inputs[0].shape[1], config.hidden)
-    optimizer = adam(model, config.lr, context)
+    model = Dsn(train[0].features.shape[1], config.hidden)
+    optimizer = adam(model, config.lr, context.device)
     baselines, earned = torch.zeros(2, len(train), device=context.device)
     rng = np.random.default_rng(context.seed)
 
     yield Checkpoint(partial(score, model), weights=optimizer.weights)
     for _ in range(config.epochs):
         for index in rng.permutation(len(train)).tolist():
-            logits = model(inputs[index])
+            logits = model(rewards[index].features)
             draws = tensor(rng.random((config.episodes, len(logits)), np.float32), context.device)
             kept = draws < logits.detach().sigmoid()
             reward = rewards[index](kept)
@@ -98,4 +97,4 @@ def fit(train: Sequence[Video], config: DrDsnConfig, context: Context) -> Iterat
 
 
 def load(weights: Weights, config: DrDsnConfig, context: Context) -> Checkpoint:
-    return restored(Dsn(weights["lstm.weight_ih_l0"].shape[1], config.hidden), weights, context)
+    return restored(Dsn(weights["lstm.weight_ih_l0"].shape[1], config.hidden), weights, context.device)

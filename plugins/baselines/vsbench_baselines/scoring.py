@@ -6,16 +6,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from vsbench import Checkpoint, Context, Video, Weights
+from vsbench import Checkpoint, Video, Weights
 from vsbench.api import Array
-from vsbench.compute import MasterOptimizer, dtype_of, load_weights, tensor
+from vsbench.compute import MasterOptimizer, load_weights, tensor
 
 CLIP = 5.0
 
 
-def adam(model: nn.Module, lr: float, context: Context) -> MasterOptimizer:
+def adam(model: nn.Module, lr: float, device: str, dtype: torch.dtype = torch.float32) -> MasterOptimizer:
     make = partial(torch.optim.Adam, lr=lr, weight_decay=1e-5, fused=True)
-    return MasterOptimizer(model.to(context.device), dtype_of(context), make, CLIP)
+    return MasterOptimizer(model.to(device), dtype, make, CLIP)
 
 
 def head_logits(head: nn.Linear, hidden: Tensor) -> Tensor:
@@ -32,6 +32,8 @@ def score(model: nn.Module, video: Video) -> Array:
     return logits.sigmoid().cpu().numpy()
 
 
-def restored(model: nn.Module, weights: Weights, context: Context) -> Checkpoint:
+def restored(
+    model: nn.Module, weights: Weights, device: str, dtype: torch.dtype = torch.float32
+) -> Checkpoint:
     load_weights(model, weights)
-    return Checkpoint(partial(score, model.to(context.device, dtype_of(context))))
+    return Checkpoint(partial(score, model.to(device, dtype)))

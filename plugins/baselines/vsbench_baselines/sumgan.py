@@ -8,9 +8,9 @@ import torch
 from torch import Tensor, nn
 
 from vsbench import Checkpoint, Context, Video, Weights
-from vsbench.compute import load_weights, tensor, weights_of
+from vsbench.compute import tensor, weights_of
 from vsbench_baselines.config import SumGanConfig
-from vsbench_baselines.scoring import CLIP, head_logits, score
+from vsbench_baselines.scoring import CLIP, head_logits, restored, score
 
 
 class Scorer(nn.Module):
@@ -119,6 +119,4 @@ def fit(train: Sequence[Video], config: SumGanConfig, context: Context) -> Itera
 
 
 def load(weights: Weights, config: SumGanConfig, context: Context) -> Checkpoint:
-    model = Scorer(weights["compress.weight"].shape[1], config.width)
-    load_weights(model, weights)
-    return Checkpoint(partial(score, model.to(context.device)))
+    return restored(Scorer(weights["compress.weight"].shape[1], config.width), weights, context.device)
