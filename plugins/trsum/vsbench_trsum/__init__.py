@@ -1,7 +1,7 @@
 """Summarizers that learn from reconstruction. Each loads torch only when it runs."""
 
 from vsbench import Method, Rule, hookimpl, lazy
-from vsbench_trsum.config import RsSumConfig, TrSumConfig
+from vsbench_trsum.config import PlusConfig, RsSumConfig, TrSumConfig
 
 
 @hookimpl
@@ -16,10 +16,18 @@ def vsbench_methods() -> list[Method]:
             load=lazy("vsbench_trsum.summarizer:load"),
         ),
         Method(
+            "trsum-plus",
+            lazy("vsbench_trsum.plus:fit"),
+            PlusConfig,
+            "Learns what frames look like that their neighbours can't rebuild",
+            load=lazy("vsbench_trsum.plus:load"),
+        ),
+        Method(
             "rssum",
             lazy("vsbench_trsum.rssum:fit"),
             RsSumConfig,
             "RS-SUM: frames matter if a generator rebuilds the video better when it sees them",
             load=lazy("vsbench_trsum.rssum:load"),
+            trial={"width": 32},
         ),
     ]

@@ -1,4 +1,4 @@
-"""Settings. The defaults are those of the TR-SUM paper's section IV-B."""
+"""Settings. TR-SUM's defaults are those of its paper's section IV-B."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -58,3 +58,16 @@ class RsSumConfig(GeneratorConfig):
     masking: Masking = setting("fixed", "How masked runs are sized: dynamic, fixed or random")
     passes: int = setting(100, "Random maskings of a video when it is scored", ge=1)
     pass_ratio: float = setting(0.15, "Share of the video that each of them masks", gt=0, lt=1)
+
+
+@dataclass(frozen=True)
+class PlusConfig:
+    decay: float = setting(
+        1.0, "Steps over which a neighbour's weight in the generator falls by e", ge=0.1, le=100
+    )
+    ridge: float = setting(0.2, "The summarizer's penalty, as a share of the features' total variance", gt=0)
+    distilled: float = setting(3.0, "Weight of the summarizer's ranking", ge=0)
+    direct: float = setting(1.0, "Weight of the video's own reconstruction loss", ge=0)
+    position: float = setting(1.0, "Weight of the distance from the nearer end; 0 ignores position", ge=0)
+    smoothing: float = setting(4.0, "Sigma of the Gaussian, in steps; 0 for none", ge=0, le=1000)
+    floor: float = setting(0.33, "A video's lowest score; its highest is 1", ge=0, lt=1)

@@ -32,8 +32,10 @@ def load(weights: Weights, config: RsSumConfig, context: Context) -> Checkpoint:
         visible = rng.permuted(np.tile(np.arange(video.steps) >= hidden, (config.passes, 1)), axis=1)
         frames = windows.for_scoring(video.steps, config.window)
         shown = np.where(visible[:, frames], frames, NOTHING).reshape(-1, config.window)
-        both = (tensor(each, context.device) for each in (np.tile(frames, (config.passes, 1)), shown))
-        losses = losses_of(generator, Features([video], context), next(both), next(both), config)
+        wanted, given = (
+            tensor(each, context.device) for each in (np.tile(frames, (config.passes, 1)), shown)
+        )
+        losses = losses_of(generator, Features([video], context), wanted, given, config)
         sums = losses.view(config.passes, -1).double().sum(1).cpu().numpy()
         return scores_from_passes(visible, sums / (frames != NOTHING).sum())
 
