@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 from benchmarks import plain_baselines
 from vsbench import Context, Video
 from vsbench.registry import get_method
+from vsbench.signals import contrastive_terms
 from vsbench.summaries.samples import random_video
-from vsbench_baselines import casum, contrastive, drdsn, sumgan
+from vsbench_baselines import casum, drdsn, sumgan
 from vsbench_baselines.config import CaSumConfig, DrDsnConfig, SumGanConfig
 
 
@@ -30,7 +31,7 @@ def test_position_and_short_shots():
 
 
 def test_contrastive_terms():
-    local, consistency = contrastive.terms(np.array([[1.0, 0], [1, 0], [0, 1]]), 0.1)
+    local, consistency = contrastive_terms(np.array([[1.0, 0], [1, 0], [0, 1]]), 0.1)
     assert local == pytest.approx([0, 0, 1])
     far = math.exp(-4)
     assert consistency == pytest.approx(np.log([(2 + far) / 3, (2 + far) / 3, (1 + 2 * far) / 3]))

@@ -142,7 +142,7 @@ def test_leave_one_out_by_hand():
 
 def test_plus_learns_what_such_frames_look_like():
     video, odd = with_surprises(99)
-    config = PlusConfig(direct=0, position=0, smoothing=0)
+    config = PlusConfig(contrast=0, position=0, short_shots=0, distilled=1, smoothing=0)
     untrained, trained = plus.fit([with_surprises(seed)[0] for seed in range(12)], config, Context())
     assert np.ptp(untrained.predict(video)) == 0
     assert trained.predict(video)[odd].min() > trained.predict(video)[~odd].max()

@@ -88,13 +88,13 @@ class Suite:
                 raise Fault("the loaded model predicts something else")
 
 
-def check(name: str, values: Mapping[str, Any]) -> dict[str, str | None]:
+def check(name: str, values: Mapping[str, Any] | None = None) -> dict[str, str | None]:
     """Each check with its fault, if any. Checks that depend on one that failed are left out."""
     method = get_method(name)
     brief = {each: 2 for each in settings.names(method) if each.endswith("epochs")}
     suite = Suite(
         method,
-        settings.configure(method, {**brief, **method.trial, **values}),
+        settings.configure(method, {**brief, **method.trial, **(values or {})}),
         get_task(method.task).samples(),
     )
     results = {"registering imports no torch": _fault_of(suite.no_torch)}

@@ -38,6 +38,14 @@ class Dataset:
     backbone: str | None = None
     synthetic: bool = False
 
+    @property
+    def dim(self) -> int:
+        """The width of the items' frame features, or 0 if they have none."""
+        arrays = (
+            value for item in self.items.values() for value in vars(item).values() if hasattr(value, "ndim")
+        )
+        return next((int(each.shape[1]) for each in arrays if each.ndim == 2 and each.dtype.kind == "f"), 0)
+
 
 class Judge(ABC):
     """Holds a dataset's test labels. Only the reporting side ever makes one."""

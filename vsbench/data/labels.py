@@ -68,7 +68,7 @@ def _per_frame(group: h5py.Group, name: str, n_frames: int | None) -> Array:
 def _add_scores(labels: Labels, source: VideoFile, path: Path) -> None:
     """The Nth video of the annotations is the Nth of the dataset, and their frame counts must agree."""
     try:
-        annotated = _read_mat(path) if path.suffix == ".mat" else _read_tsv(path)
+        annotated = _read_mat(path) if path.suffix == ".mat" else list(_read_tsv(path).values())
     except UserError as error:
         labels.problems.append(str(error).rstrip("."))
         return
@@ -90,12 +90,21 @@ def _add_scores(labels: Labels, source: VideoFile, path: Path) -> None:
             )
 
 
+def annotated_ids(path: Path) -> list[str]:
+    """The ids of the videos in an annotation file, in order."""
+    if path.suffix != ".mat":
+        return list(_read_tsv(path))
+    with open_hdf5(path) as file:
+        references = file["tvsum50/video"][()].ravel() if "tvsum50/video" in file else ()
+        return ["".join(map(chr, file[each][()].ravel())) for each in references]
+
+
 def _read_mat(path: Path) -> list[Array]:
     with open_hdf5(path) as file, blame(f"{path} is not TVSum's annotation file", KeyError, ValueError):
         return [numbers(file, file[ref].name) for ref in file["tvsum50/user_anno"][()].ravel()]
 
 
-def _read_tsv(path: Path) -> list[Array]:
+def _read_tsv(path: Path) -> dict[str, Array]:
     """One row for each annotator: the video's id, its category, and a comma-separated score per frame."""
     csv.field_size_limit(2**30)
     videos: dict[str, list[Array]] = {}
@@ -115,4 +124,4 @@ def _read_tsv(path: Path) -> list[Array]:
         rows.append(scores)
     if not videos:
         raise UserError(f"{path} holds no rows of an id, a category and scores, with tabs between them.")
-    return [np.stack(rows) for rows in videos.values()]
+    return {name: np.stack(rows) for name, rows in videos.items()}

@@ -70,9 +70,9 @@ class Result:
     provenance: dict[str, Any] = field(default_factory=dict)
 
 
-def check_format(path: Path, found: int) -> None:
-    if found > FORMAT:
-        raise UserError(f"{path} has format {found}, and this vsbench reads up to {FORMAT}. Upgrade vsbench.")
+def check_format(path: Path, found: int, newest: int = FORMAT) -> None:
+    if found > newest:
+        raise UserError(f"{path} has format {found}, and this vsbench reads up to {newest}. Upgrade vsbench.")
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from vsbench import Checkpoint, Context, Video
-from vsbench.api import Array
-
-
-def unit_range(values: Array) -> Array:
-    """Scaled to 0..1. Values that differ only by rounding all become 0.5."""
-    span = np.ptp(values)
-    return np.asarray((values - values.min()) / span) if span > 1e-5 else np.full(len(values), 0.5)
+from vsbench.signals import distance_from_ends, shot_length, unit_range
 
 
 def random(train: Sequence[Video], config: object, context: Context) -> Iterator[Checkpoint]:
@@ -23,16 +17,8 @@ def constant(train: Sequence[Video], config: object, context: Context) -> Iterat
 
 
 def position(train: Sequence[Video], config: object, context: Context) -> Iterator[Checkpoint]:
-    def score(video: Video) -> Array:
-        steps = np.arange(video.steps)
-        return unit_range(np.minimum(steps, steps[::-1]))
-
-    yield Checkpoint(score)
+    yield Checkpoint(lambda video: unit_range(distance_from_ends(video)))
 
 
 def short_shots(train: Sequence[Video], config: object, context: Context) -> Iterator[Checkpoint]:
-    def score(video: Video) -> Array:
-        lengths = video.shots[:, 1] - video.shots[:, 0]
-        return 1 - unit_range(lengths[video.shot_of_step]) / 2
-
-    yield Checkpoint(score)
+    yield Checkpoint(lambda video: 1 - unit_range(shot_length(video)) / 2)

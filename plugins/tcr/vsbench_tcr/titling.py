@@ -11,7 +11,7 @@ import pysubs2
 
 from vsbench import Context, UserError
 from vsbench.files import check_output, read_text, write_whole
-from vsbench.models import load_model
+from vsbench.models import Model
 from vsbench.task import NO_BACKBONE
 from vsbench.video.decode import Clip
 from vsbench.video.embed import Backbone
@@ -44,16 +44,16 @@ def title_video(
         if cover.suffix.lower() not in COVER_FORMATS:
             raise UserError(f"Can't write a cover as '{cover.suffix}'. Use .jpg or .png.")
     sentences = read_transcript(transcript) if transcript else ()
-    clip, saved, context = Clip.open(video), load_model(model, "titles"), Context()
-    with_frames = saved.backbone != NO_BACKBONE and saved.settings.get("frames", True)
+    clip, saved, context = Clip.open(video), Model(model, "titles"), Context()
+    with_frames = saved.card.backbone != NO_BACKBONE and saved.card.settings.get("frames", True)
     if not sentences and not with_frames:
         raise UserError(f"{model} was trained on text alone. Pass a --transcript with some words in it.")
 
-    count = saved.settings.get("max_frames", 25)
+    count = saved.card.settings.get("max_frames", 25)
     times = (np.arange(count) + 0.5) * clip.duration / count
     frames = None
     if with_frames:
-        backbone = Backbone(saved.backbone, context)
+        backbone = Backbone(saved.card.backbone, context)
         frames = backbone.embed([np.asarray(image) for image in clip.stills(times, backbone.size)])
         saved.check_dim(frames.shape[1])
     prediction = saved.restore(context).predict_all([Talk(sentences, (), frames)])[0]

@@ -1,7 +1,8 @@
 """trsum-plus: TR-SUM's idea, with a generator that knows time and a lesson for every frame.
 
-The generator rebuilds each frame from its neighbours. What it gets wrong is distilled, over all training
-videos, into a linear summarizer, which so learns what frames that can't be inferred look like.
+The generator rebuilds each frame from its neighbours. Its loss and three other label-free cues make a
+teacher, which is distilled over all training videos into a linear summarizer. That learns what frames that
+can't be inferred look like, and the noise of each video's own cues averages out.
 """
 
 from collections.abc import Iterator, Sequence
@@ -13,6 +14,7 @@ from scipy.stats import rankdata
 
 from vsbench import Checkpoint, Context, Video, Weights
 from vsbench.api import Array
+from vsbench.signals import contrast, distance_from_ends, shot_length, unit_range
 from vsbench_trsum.config import PlusConfig
 
 
@@ -29,16 +31,27 @@ def ranks(values: Array) -> Array:
     return np.asarray((rankdata(values.round(6)) - 0.5) / len(values) - 0.5)
 
 
+def teacher(video: Video, config: PlusConfig) -> Array:
+    """(steps,) the weighted mean of the cues' ranks."""
+    cues = [
+        (config.reconstruction, leave_one_out(video.features, config.decay)),
+        (config.contrast, contrast(video.features)),
+        (config.position, distance_from_ends(video)),
+        (config.short_shots, -shot_length(video)),
+    ]
+    return np.asarray(np.average([ranks(cue) for _, cue in cues], 0, [weight for weight, _ in cues]))
+
+
 def _centred(video: Video) -> Array:
     return np.asarray(video.features - video.features.mean(0, dtype=np.float64))
 
 
 def distil(videos: Sequence[Video], config: PlusConfig) -> tuple[Array, float]:
-    """The ridge regression from features to ranked loss, and its mean squared error."""
+    """The ridge regression from features to the teacher's ranks, and its mean squared error."""
     dim = videos[0].features.shape[1]
     scatter, moment, squares = np.zeros((dim, dim)), np.zeros(dim), 0.0
     for video in videos:
-        features, target = _centred(video), ranks(leave_one_out(video.features, config.decay))
+        features, target = _centred(video), teacher(video, config)
         scatter += features.T @ features
         moment += features.T @ target
         squares += target @ target
@@ -48,15 +61,10 @@ def distil(videos: Sequence[Video], config: PlusConfig) -> tuple[Array, float]:
 
 
 def score(direction: Array, config: PlusConfig, video: Video) -> Array:
-    steps = np.arange(video.steps)
-    mixed = (
-        config.distilled * ranks(_centred(video) @ direction / (np.linalg.norm(direction) or 1))
-        + config.direct * ranks(leave_one_out(video.features, config.decay))
-        + config.position * ranks(np.minimum(steps, steps[::-1]))
-    )
+    learned = ranks(_centred(video) @ direction / (np.linalg.norm(direction) or 1))
+    mixed = config.distilled * learned + (1 - config.distilled) * teacher(video, config)
     smooth = gaussian_filter1d(mixed, config.smoothing) if config.smoothing else mixed
-    unit = (smooth - smooth.min()) / np.ptp(smooth) if np.ptp(smooth) > 1e-9 else np.full(video.steps, 0.5)
-    return np.asarray(config.floor + (1 - config.floor) * unit)
+    return np.asarray(config.floor + (1 - config.floor) * unit_range(smooth))
 
 
 def load(weights: Weights, config: PlusConfig, context: Context, **stats: float) -> Checkpoint:

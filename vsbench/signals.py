@@ -1,0 +1,45 @@
+"""Label-free signals that methods in several plugins build on."""
+
+import numpy as np
+
+from vsbench.api import Array, Video
+
+_ROWS = 512
+
+
+def unit_range(values: Array) -> Array:
+    """Scaled to 0..1. Values that differ only by rounding all become 0.5."""
+    span = np.ptp(values)
+    return np.asarray((values - values.min()) / span) if span > 1e-5 else np.full(len(values), 0.5)
+
+
+def distance_from_ends(video: Video) -> Array:
+    """(steps,) steps to the nearer end of the video."""
+    steps = np.arange(video.steps)
+    return np.minimum(steps, steps[::-1])
+
+
+def shot_length(video: Video) -> Array:
+    """(steps,) the frames in each step's shot."""
+    return np.asarray(np.diff(video.shots)[video.shot_of_step, 0] + 1)
+
+
+def contrastive_terms(features: Array, neighbours: float) -> tuple[Array, Array]:
+    """Pang et al.'s local dissimilarity and global consistency of each frame, a block of rows at a time."""
+    near = min(len(features), max(2, int(neighbours * len(features))))
+    norms = np.einsum("ij,ij->i", features, features)
+    local, consistency = np.empty((2, len(features)))
+    for first in range(0, len(features), _ROWS):
+        rows = slice(first, first + _ROWS)
+        distances = np.maximum(norms[rows, None] + norms - 2 * features[rows] @ features.T, 0)
+        local[rows] = np.partition(distances, near - 1, axis=1)[:, :near].mean(1)
+        consistency[rows] = np.log(np.exp(-2 * distances).mean(1))
+    return local, consistency
+
+
+def contrast(features: Array, neighbours: float = 0.1, smoothing: float = 1.0) -> Array:
+    """(steps,) high for frames that differ from their nearest neighbours and yet belong to the video."""
+    from scipy.ndimage import gaussian_filter1d
+
+    local, consistency = map(unit_range, contrastive_terms(features, neighbours))
+    return np.asarray(gaussian_filter1d(np.exp(local * consistency - 1), smoothing))

@@ -1,0 +1,37 @@
+"""From a clip to the Video that a method receives."""
+
+import math
+from collections.abc import Callable
+
+from vsbench.api import Array, Video
+from vsbench.data.videos import MAX_STEPS
+from vsbench.errors import UserError
+from vsbench.video.decode import Clip
+from vsbench.video.embed import Backbone
+from vsbench.video.shots import find_shots, shots_in_frames
+
+SECONDS_PER_SHOT = 5
+"""The standard files' rate: one shot for every 150 frames, at about 30 a second."""
+
+
+def shot_count(rule: str) -> Callable[[float], int | None]:
+    """From the rule that the user gave to a count for each duration. None leaves it to the penalty."""
+    if rule == "rate":
+        return lambda duration: math.ceil(duration / SECONDS_PER_SHOT - 1e-6)
+    if rule == "penalty":
+        return lambda duration: None
+    if rule.isdecimal() and int(rule):
+        return lambda duration: int(rule)
+    raise UserError(f"--shots takes rate, penalty or a number from 1 up, not '{rule}'.")
+
+
+def video_of(clip: Clip, backbone: Backbone, count: int | None) -> Video:
+    picks: Array = clip.picks()
+    if len(picks) > MAX_STEPS:
+        raise UserError(
+            f"{clip.path} would have {len(picks):,} steps, past the limit of {MAX_STEPS:,}. Cut it up."
+        )
+    features = backbone.embed_clip(clip, picks)
+    return Video(
+        features, picks, clip.n_frames, shots_in_frames(find_shots(features, count), picks, clip.n_frames)
+    )
