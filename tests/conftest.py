@@ -1,8 +1,15 @@
+import importlib
 import os
+import sys
+import textwrap
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from vsbench import registry
+from vsbench.cli import main
+from vsbench.data.demo import write_demo
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -29,3 +36,73 @@ def real(pytestconfig):
     if not folder.is_dir():
         pytest.skip("the real datasets are absent; VSBENCH_TEST_DATA names their folder")
     return folder.resolve()
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch):
+    """Runs the command line in this process, and returns its standard output and error."""
+
+    def call(*words, status=0):
+        monkeypatch.setattr(sys, "argv", ["vsbench", *map(str, words)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        out, err = capsys.readouterr()
+        assert ended.value.code == status, err
+        return out, err
+
+    return call
+
+
+@pytest.fixture
+def refused(cli):
+    """Expects a user's mistake, and returns its message."""
+
+    def call(*words):
+        out, err = cli(*words, status=2)
+        message = err[err.index("Error: ") :]
+        assert not out
+        assert len(message.splitlines()) <= 2
+        return message
+
+    return call
+
+
+@pytest.fixture
+def own(tmp_path):
+    """A user's own small dataset, as own.h5, and its protocol."""
+    write_demo(tmp_path / "own.h5", videos=6, shots=14, dim=8)
+    (tmp_path / "own.toml").write_text('data = "own.h5"\nfolds = 2\nseeds = 2\n')
+    return tmp_path / "own.toml"
+
+
+@pytest.fixture
+def plugin(tmp_path, monkeypatch):
+    """Installs a one-file plugin, for this process and its children."""
+    site, modules = tmp_path / "site", set()
+    site.mkdir()
+    monkeypatch.syspath_prepend(site)
+    monkeypatch.setenv("PYTHONPATH", str(site), prepend=os.pathsep)
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+
+    def forget():
+        for module in modules:
+            sys.modules.pop(module, None)
+        importlib.invalidate_caches()
+        registry.registry.cache_clear()
+        registry._package_digest.cache_clear()
+
+    def install(body, name="mine", package="mine", arguments=""):
+        module = f"plugin_{package}"
+        head = "import os, sys, time\nfrom dataclasses import dataclass\nimport numpy as np\nfrom vsbench import *\n"
+        tail = f"\n@hookimpl\ndef vsbench_methods():\n    return [Method({name!r}, fit, {arguments})]\n"
+        (site / f"{module}.py").write_text(head + textwrap.dedent(body) + tail)
+        info = site / f"{package}-1.0.dist-info"
+        info.mkdir(exist_ok=True)
+        (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {package}\nVersion: 1.0\n")
+        (info / "entry_points.txt").write_text(f"[vsbench]\n{package} = {module}\n")
+        modules.add(module)
+        forget()
+
+    yield install
+    forget()

@@ -12,7 +12,7 @@ from vsbench.data.catalog import CATALOG
 from vsbench.data.hdf5 import Unfit, integers, numbers, open_hdf5, text
 from vsbench.errors import UserError
 from vsbench.files import natural
-from vsbench.video.shots import default_count, find_shots, shots_in_frames
+from vsbench.video.shots import default_count, find_shots, shots_from_cuts
 
 MAX_STEPS = 100_000
 MAX_FRAMES = 10_000_000
@@ -111,7 +111,7 @@ def _read_video(group: h5py.Group) -> Video:
     if problems:
         raise Unfit(*problems)
     if shots is None:
-        shots = shots_in_frames(find_shots(features, default_count(n_frames)), picks, n_frames)
+        shots = shots_from_cuts(picks[find_shots(features, default_count(n_frames))[1:]], n_frames)
     return Video(features, picks, n_frames, shots)
 
 

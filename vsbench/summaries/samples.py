@@ -7,13 +7,13 @@ import numpy as np
 from vsbench.api import Video
 from vsbench.data.videos import USUAL_STRIDE, unit_length
 from vsbench.task import Dataset, Fold
-from vsbench.video.shots import shots_in_frames
+from vsbench.video.shots import shots_from_cuts
 
 
 def random_video(steps: int, dim: int = 32, seed: int = 0, shot_steps: int = 10) -> Video:
     features = unit_length(np.random.default_rng(seed).random((steps, dim)) ** 3)
     picks, n_frames = np.arange(steps) * USUAL_STRIDE, steps * USUAL_STRIDE
-    return Video(features, picks, n_frames, shots_in_frames(np.arange(0, steps, shot_steps), picks, n_frames))
+    return Video(features, picks, n_frames, shots_from_cuts(picks[shot_steps::shot_steps], n_frames))
 
 
 def samples() -> Dataset:

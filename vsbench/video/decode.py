@@ -25,7 +25,7 @@ _EPSILON = 1e-6
 def opened(path: Path) -> Iterator[av.container.InputContainer]:
     """Local files alone: a playlist can't make this fetch anything."""
     with (
-        blame(f"{path} can't be read as a video", av.FFmpegError, OSError),
+        blame(f"{path} can't be read as a video, and may be truncated", av.FFmpegError, OSError),
         av.open(
             str(path.absolute()), options={"protocol_whitelist": "file"}, metadata_errors="replace"
         ) as container,
@@ -120,12 +120,10 @@ class Clip:
                     # A second early, since seeking goes by decoding time.
                     container.seek(stamp - int(1 / self.time_base), stream=stream)
                     source = decoded()
-                while at < stamp:
-                    at, frame = next(source, (stamp, frame))
-                    if frame is None or (stamp - (frame.pts or 0)) * self.time_base > 1:
-                        if at == stamp and not counted:
-                            raise UserError(f"{self.path} is damaged: its frames stop decoding early.")
-                assert frame is not None
+                while at < stamp and (following := next(source, None)):
+                    at, frame = following
+                if frame is None or (stamp - at) * self.time_base > 1:
+                    raise UserError(f"{self.path} is damaged: its frames stop decoding early.")
                 yield frame
 
     def pictures(self, wanted: Sequence[int] | Array, size: tuple[int, int] | None = None) -> Iterable[Array]:

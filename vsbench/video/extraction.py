@@ -65,7 +65,7 @@ def _finished(out: Path, backbone: str, like: Annotated | None) -> dict[str, str
 
 
 def _arrays(clip: Clip, backbone: Backbone, count: int | None) -> Weights:
-    video = video_of(clip, backbone, count)
+    video = video_of(clip, clip.picks(), backbone, count)
     return {
         "features": video.features,
         "picks": video.picks,

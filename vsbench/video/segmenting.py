@@ -8,7 +8,7 @@ from vsbench.data.videos import MAX_STEPS
 from vsbench.errors import UserError
 from vsbench.video.decode import Clip
 from vsbench.video.embed import Backbone
-from vsbench.video.shots import find_shots, shots_in_frames
+from vsbench.video.shots import find_shots, shots_from_cuts
 
 SECONDS_PER_SHOT = 5
 """The standard files' rate: one shot for every 150 frames, at about 30 a second."""
@@ -25,13 +25,12 @@ def shot_count(rule: str) -> Callable[[float], int | None]:
     raise UserError(f"--shots takes rate, penalty or a number from 1 up, not '{rule}'.")
 
 
-def video_of(clip: Clip, backbone: Backbone, count: int | None) -> Video:
-    picks: Array = clip.picks()
+def video_of(clip: Clip, picks: Array, backbone: Backbone, count: int | None) -> Video:
     if len(picks) > MAX_STEPS:
         raise UserError(
             f"{clip.path} would have {len(picks):,} steps, past the limit of {MAX_STEPS:,}. Cut it up."
         )
     features = backbone.embed_clip(clip, picks)
     return Video(
-        features, picks, clip.n_frames, shots_in_frames(find_shots(features, count), picks, clip.n_frames)
+        features, picks, clip.n_frames, shots_from_cuts(picks[find_shots(features, count)[1:]], clip.n_frames)
     )

@@ -22,9 +22,8 @@ def default_count(n_frames: int) -> int:
     return math.ceil(n_frames / FRAMES_PER_SHOT)
 
 
-def shots_in_frames(starts: Array, picks: Array, n_frames: int) -> Array:
-    """(shots, 2) first and last frames, from the step at which each shot starts."""
-    cuts = picks[starts[1:]]
+def shots_from_cuts(cuts: Array, n_frames: int) -> Array:
+    """(shots, 2) first and last frames, from the frames at which every shot but the first starts."""
     return np.column_stack([np.append(0, cuts), np.append(cuts, n_frames) - 1])
 
 

@@ -1,4 +1,4 @@
-"""Draws a summary: a picture from each part that is kept, above the score curve."""
+"""Draws a summary: a picture from each shot that is kept, above the score curve."""
 
 import math
 from pathlib import Path
@@ -19,7 +19,7 @@ def _clock(seconds: float) -> str:
 def storyboard(summary: Summary, path: Path) -> None:
     clip, video = summary.clip, summary.video
     shown = np.sort(np.argsort(-summary.shot_scores[summary.chosen], kind="stable")[:MOST_PICTURES])
-    spans = np.array(summary.spans)
+    spans = np.array(summary.spans if summary.trimmed else clip.times[video.shots[summary.chosen] + [0, 1]])
     stills = clip.stills(spans[shown].mean(1))
     across = min(len(stills), ACROSS)
     down = math.ceil(len(stills) / across)
@@ -41,6 +41,6 @@ def storyboard(summary: Summary, path: Path) -> None:
     axes.stairs(
         summary.scores, np.append(clip.times[video.picks], clip.duration), baseline=None, color="#1f5fa8"
     )
-    some = f"; the {len(shown)} best of {len(spans)} parts are pictured" if len(shown) < len(spans) else ""
+    some = f"; the {len(shown)} best of {len(spans)} shots are pictured" if len(shown) < len(spans) else ""
     axes.set_title(f"Green is kept, and grey lines are cuts{some}", fontsize=10, loc="left")
     figure.savefig(path, format="png", dpi=110)

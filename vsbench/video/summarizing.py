@@ -18,6 +18,7 @@ from vsbench.jobs.fitting import predict
 from vsbench.models import Model, fit_chosen
 from vsbench.registry import get_method, get_task
 from vsbench.video import DEFAULT_BACKBONE, DEFAULT_METHOD
+from vsbench.video.cuts import picks_to_the_end, snap_to_cuts
 from vsbench.video.decode import Clip
 from vsbench.video.embed import Backbone
 from vsbench.video.render import render
@@ -25,7 +26,7 @@ from vsbench.video.segmenting import shot_count, video_of
 from vsbench.video.storyboard import storyboard
 from vsbench.video.summary import Summary, choose
 
-SHOTS_PER_SUMMARY = 3
+SHOTS_PER_SUMMARY = 2
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,7 @@ def summarize(path: Path, outs: Sequence[Path], recipe: Recipe, context: Context
     backbone, score = _scorer(recipe, context)
     clip = Clip.open(path)
     count = recipe.count(clip.duration)
-    video = video_of(clip, Backbone(backbone, context), count)
+    video = snap_to_cuts(clip, video_of(clip, picks_to_the_end(clip), Backbone(backbone, context), count))
     summary = choose(clip, video, score(video), recipe.budget)
     for out in outs:
         with blame(f"Can't write {out}", OSError, av.FFmpegError), replacing(out) as temporary:

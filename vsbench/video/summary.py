@@ -60,7 +60,9 @@ def choose(clip: Clip, video: Video, scores: Array, budget: float) -> Summary:
     weights = np.maximum(np.ceil(seconds / unit - 1e-6), 1).astype(int)
     capacity = int(room / unit + 1e-6) if budget < 1 else int(weights.sum())
     chosen = knapsack(values, weights, capacity)[0]
-    parts, trimmed = video.shots[chosen], not chosen.any()
+    edges = np.diff(chosen, prepend=False, append=False).nonzero()[0]  # neighbouring shots make one part
+    parts = np.column_stack([video.shots[edges[::2], 0], video.shots[edges[1::2] - 1, 1]])
+    trimmed = not chosen.any()
     if trimmed:
         chosen[values.argmax()] = True
         parts = _best_stretch(clip, video, scores, video.shots[values.argmax()], room)

@@ -1,0 +1,73 @@
+"""The registry, the scaffold and the conformance suite."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from vsbench.conformance import check
+from vsbench.registry import registry
+
+BUILT_IN = [name for name, entries in registry().entries["method"].items() if entries[0].package == "vsbench"]
+GOOD = "def fit(train, config, context):\n    yield Checkpoint(lambda video: np.ones(video.steps))"
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_every_built_in_method_conforms(name):
+    small = {"width": 16} if name == "sumgan-aae" else {}
+    assert list(check(name, small).values()) == [None] * 5
+
+
+@pytest.mark.parametrize(
+    ("body", "arguments", "caught"),
+    [
+        ("import torch\n" + GOOD, "", "registering imports no torch"),
+        (GOOD.replace("video.steps", "max(2, video.steps)"), "", "a video of 1 step"),
+        (GOOD.replace("video.steps", "min(2048, video.steps)"), "", "3000 steps"),
+        (GOOD.replace("np.ones(video.steps)", "1 / video.features.sum(1)"), "", "all-zero rows"),
+        (GOOD.replace("np.ones", "np.random.default_rng().random"), "", "a seed repeats"),
+        (
+            GOOD.replace("np.ones", "np.random.random").replace("    yield", "    for _ in range(2): yield"),
+            "",
+            "disturb",
+        ),
+        (
+            GOOD[:-1] + ", weights=dict)",
+            "load=lambda *_: Checkpoint(lambda video: np.zeros(video.steps))",
+            "saved weights",
+        ),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:divide by zero")
+def test_each_check_catches_a_faulty_plugin(cli, plugin, body, arguments, caught):
+    plugin(body, arguments=arguments)
+    (failure,) = [line for line in cli("check", "mine", status=1)[0].splitlines() if line.startswith("FAIL")]
+    assert caught in failure
+
+
+def test_a_plugin_that_fails_to_import_takes_one_line(cli, plugin):
+    plugin("raise ImportError('no such\\nthing')", package="broken")
+    out, err = cli("methods")
+    assert err == "The plugin broken (plugin_broken) failed to load: ImportError: no such thing\n"
+    assert "trsum" in out
+
+
+def test_two_methods_with_one_name(cli, refused, plugin, own):
+    for package in ("first", "second"):
+        plugin(GOOD, package=package)
+    for command in (["methods"], ["run", "mine", "--protocol", own]):
+        message = refused(*command)
+        assert "first" in message
+        assert "second" in message
+    cli("run", "constant", "--protocol", own)
+
+
+def test_the_scaffold_is_the_tutorials_code(cli, refused, pytestconfig):
+    cli("new", "my-method")
+    written = Path("my-method/vsbench_my_method/__init__.py").read_text()
+    tutorial = (pytestconfig.rootpath / "docs/plugins.md").read_text()
+    assert re.search(r"```python\n(.*?)```", tutorial, re.DOTALL)[1] == written
+    assert len(written.splitlines()) < 20
+    assert "not empty" in refused("new", "my-method")
+    assert "taken" in refused("new", "trsum")
+    assert "letters" in refused("new", "my method")

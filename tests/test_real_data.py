@@ -1,0 +1,117 @@
+"""Values that an independent evaluator gives on the real datasets, reached through the command line."""
+
+import json
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pandas as pd
+import pytest
+
+import vsbench
+from vsbench.data.locate import dataset_file
+from vsbench.protocol import load_protocol
+from vsbench.summaries.judge import SummaryJudge
+
+
+def board(cli):
+    cli("compare", "--out", "board.csv")
+    return pd.read_csv("board.csv").set_index("method")
+
+
+def assert_figures(table, expected):
+    """Each figure holds to the digits that are given."""
+    for method, figures in expected.items():
+        for column, text in zip(("f_score", "tau", "rho", "f_shifted"), figures.split(), strict=False):
+            digits = len(text.partition(".")[2])
+            assert table.loc[method, column] == pytest.approx(float(text), abs=0.51 * 10**-digits), (
+                method,
+                column,
+            )
+
+
+def test_tvsum(cli, real):
+    where = ["--protocol", "tvsum-5fold", "--data", real / "tvsum"]
+    cli("score", real / "predictions/sum_ind", "--name", "sum_ind", *where)
+    cli("run", "contrastive", "--seeds", 1, *where)
+    table = board(cli)
+    expected = {
+        "sum_ind": "58.6638 0.0018 0.0017 58.26",
+        "constant": "58.874 0.0000 0.0000 58.874",
+        "position": "50.36 0.091 0.119 46.3",
+        "short-shots": "61.2 0.105 0.134",
+        "contrastive": "60.9 0.132 0.175",
+        "human": "55.01",
+    }
+    assert_figures(table, expected)
+    assert table.loc["random", "f_score"] == pytest.approx(56.5, abs=3 * 1.3 / 5**0.5)
+
+
+def test_summe(cli, real):
+    for name in ("sum_ind", "mcsf_summe"):
+        cli("score", real / "predictions" / name, "--name", name, "--protocol", "summe-5fold", "--data", real)
+    table = board(cli)
+    expected = {"sum_ind": "45.68", "mcsf_summe": "46.63", "constant": "45.785", "position": "40.5"}
+    assert_figures(table, expected | {"short-shots": "48.1", "human": "55.11"})
+    assert table.loc["mcsf_summe", "f_oracle"] == pytest.approx(49.58, abs=0.005)
+    assert table.tau.isna().all()
+
+
+@pytest.mark.parametrize(("dataset", "human"), [("tvsum", "53.84 0.177 0.204"), ("summe", "54.33")])
+def test_the_annotators_agreement_is_the_published_one(real, dataset, human):
+    assert_figures(vsbench.compare("human", f"{dataset}-cv", real).set_index("method"), {"human": human})
+
+
+@pytest.mark.parametrize(("dataset", "expected"), [("tvsum", "64.164 0.379 0.475"), ("summe", "68.863")])
+def test_gtscore(real, dataset, expected):
+    with h5py.File(dataset_file(dataset, real)) as file:
+        scores = {key: group["gtscore"][()] for key, group in file.items()}
+    means = vsbench.evaluate(scores, f"{dataset}-5fold", real).drop(columns="video").mean()
+    assert_figures(pd.DataFrame({"gtscore": means}).T, {"gtscore": expected})
+
+
+@pytest.mark.parametrize("dataset", ["tvsum", "summe"])
+def test_every_stored_summary_and_f_score(real, dataset):
+    judge = SummaryJudge(load_protocol(f"{dataset}-5fold"), dataset_file(dataset, real))
+    for fold, test in enumerate(judge.tests):
+        with h5py.File(real / f"predictions/sum_ind/{dataset}_split{fold}.h5") as file:
+            assert set(file) == set(test)
+            for key, group in file.items():
+                marks, scores = judge.marks[key], group["score"][()][None]
+                assert (
+                    np.repeat(marks.summary(scores)[0], marks.means.lengths) == group["machine_summary"]
+                ).all()
+                assert marks.f_score(scores)[0] == pytest.approx(100 * group["fm"][()], abs=1e-4)
+
+
+@pytest.mark.parametrize("name", ["vasnet_tvsum.json", "dsnet_tvsum.yml"])
+def test_other_groups_splits(real, name):
+    table = vsbench.compare("constant", "tvsum-5fold", real, splits=real / "splits" / name, per_video=True)
+    assert set(table.splits) == {name}
+    assert len(table) == 50
+    assert "video_35" in set(table.video[table.fold == 0])
+
+
+def test_renamed_videos_give_the_same_result(real):
+    with h5py.File(dataset_file("summe", real)) as old, h5py.File("renamed.h5", "w") as new:
+        for key, group in old.items():
+            old.copy(key, new, group["video_name"][()].decode()[::-1])
+    assert vsbench.compare("position", "summe-5fold", "renamed.h5").f_score[0] == pytest.approx(
+        40.54, abs=0.005
+    )
+
+
+def test_the_wrong_dataset_is_named(refused, real):
+    assert "is SumMe's file" in refused(
+        "run", "random", "--protocol", "tvsum-5fold", "--data", real / "summe"
+    )
+
+
+def test_lead_on_the_lectures(cli, real):
+    cli("run", "lead", "--protocol", "titles", "--data", real / "titles/lectures", "--set", "sentences=1,3")
+    cli("compare", "--out", "board.json")
+    rows = json.loads(Path("board.json").read_text())
+    found = {
+        row["settings"]: [round(row[name], 2) for name in ("rouge1", "rouge2", "rougeL")] for row in rows
+    }
+    assert found == {"": [11.70, 5.37, 10.60], "sentences=1": [9.51, 4.48, 8.89]}
