@@ -94,7 +94,8 @@ def plugin(tmp_path, monkeypatch):
 
     def install(body, name="mine", package="mine", arguments=""):
         module = f"plugin_{package}"
-        head = "import os, sys, time\nfrom dataclasses import dataclass\nimport numpy as np\nfrom vsbench import *\n"
+        head = "import os, sys, time\nfrom dataclasses import dataclass\nimport numpy as np\n"
+        head += "from vsbench import Checkpoint, Method, Rule, hookimpl\n"
         tail = f"\n@hookimpl\ndef vsbench_methods():\n    return [Method({name!r}, fit, {arguments})]\n"
         (site / f"{module}.py").write_text(head + textwrap.dedent(body) + tail)
         info = site / f"{package}-1.0.dist-info"

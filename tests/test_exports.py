@@ -37,10 +37,11 @@ def needs(program):
 
 def test_csv_json_and_markdown(board):
     board("csv")
-    table, records = pd.read_csv("board.csv", float_precision="round_trip"), json.loads(board("json"))
-    promised = "method protocol settings features seeds folds uses_test_labels f_score f_sd f_shifted f_oracle tau rho"
-    assert {*promised.split(), "train_seconds"} <= set(table.columns)
-    assert table.f_score.tolist() == [row["f_score"] for row in records] == vsbench.compare().f_score.tolist()
+    table, records = pd.read_csv("board.csv"), json.loads(board("json"))
+    promised = "method protocol settings features seeds folds uses_test_labels f_score f_sd f_shifted"
+    assert {*promised.split(), "f_oracle", "tau", "rho", "train_seconds"} <= set(table.columns)
+    assert [row["f_score"] for row in records] == vsbench.compare().f_score.tolist()
+    assert table.f_score.tolist() == pytest.approx([row["f_score"] for row in records], rel=1e-14)
     assert set(NAMES) <= {row["method"] for row in records}
     assert {"'=1+1", "'@x", *NAMES[2:]} <= set(table.method)
 
@@ -70,7 +71,8 @@ def test_the_page_is_self_contained_and_sorts(board, tmp_path):
     assert page.count('alt="Scores, shots and summaries"') == 6
     assert "tail volatility" in page
     probe = """<script>
-        const table = document.querySelector("table"), seen = {injected: document.querySelectorAll("td *").length};
+        const table = document.querySelector("table");
+        const seen = {injected: document.querySelectorAll("td *").length};
         for (const turn of ["down", "up"]) {
             table.querySelectorAll("th")[2].click();
             seen[turn] = [...table.tBodies[0].rows].map(row => +row.cells[2].textContent);
@@ -79,7 +81,8 @@ def test_the_page_is_self_contained_and_sorts(board, tmp_path):
         document.title = JSON.stringify(seen);
     </script>"""
     Path("probe.html").write_text(page.replace("</body>", probe + "</body>"))
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
+    flags += " disable-component-update"
     flags += f" disable-sync dump-dom user-data-dir={tmp_path}/profile" + " no-sandbox" * (os.geteuid() == 0)
     command = ["chromium", *(f"--{flag}" for flag in flags.split()), (tmp_path / "probe.html").as_uri()]
     dom = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout

@@ -46,6 +46,7 @@ def test_extending_merges_tables_and_survives_windows():
         ("sedes = 3", "Did you mean 'seeds'?"),
         ("[delta]\nvalue = [0.1]", "Did you mean 'values'?"),
         ("[delta]\nvalues = [0.1, 0.2]", "one value"),
+        ("[settings.randon]\nx = 1", "Did you mean 'random'?"),
         ("budget = 15", "budget"),
         ("folds = [[]]", "folds.0.test"),
         ("seeds = ", "not valid TOML"),

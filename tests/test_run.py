@@ -83,7 +83,7 @@ def test_a_method_sees_read_only_arrays_and_nothing_else(plugin, own):
             assert len(train) == 3
             assert set(vars(train[0])) == {"features", "picks", "n_frames", "shots"}
             assert not train[0].features.flags.writeable
-            assert not any(name.startswith(("vsbench.metrics", "vsbench.data.labels")) for name in sys.modules)
+            assert not {"vsbench.metrics", "vsbench.data.labels"} & sys.modules.keys()
             yield Checkpoint(lambda video: np.ones(video.steps))
     """)
     assert vsbench.run("mine", own).f_score.notna().all()

@@ -89,8 +89,10 @@ def test_bad_lines(refused, folder, line, message):
 
 
 TRANSCRIPTS = {
-    "a.srt": "1\n00:00:00,000 --> 00:00:01,000\n<i>All about</i>\nrivers. So\n\n2\n00:00:01,000 --> 00:00:02,000\nwell & then.\n",
-    "a.vtt": "WEBVTT\n\nNOTE by me\n\nintro\n00:00.000 --> 00:01.000 align:start\n<v Ann>All about rivers. So\n\n"
+    "a.srt": "1\n00:00:00,000 --> 00:00:01,000\n<i>All about</i>\nrivers. So\n\n"
+    "2\n00:00:01,000 --> 00:00:02,000\nwell & then.\n",
+    "a.vtt": "WEBVTT\n\nNOTE by me\n\nintro\n00:00.000 --> 00:01.000 align:start\n"
+    "<v Ann>All about rivers. So\n\n"
     "NOTE more\n\nsecond\n00:01.000 --> 00:02.000\nwell <00:01.500><c>&amp; then.</c>\n",
     "a.txt": "All about\nrivers.  So well & then.\n\n",
 }

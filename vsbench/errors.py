@@ -7,7 +7,7 @@ from importlib.util import find_spec
 
 EXTRAS = {
     "video": ("av", "timm", "torchvision"),
-    "titles": ("transformers", "rouge_score", "pysubs2", "regex"),
+    "titles": ("transformers", "rouge_score", "pysubs2", "regex", "webvtt"),
     "slurm": ("submitit",),
 }
 

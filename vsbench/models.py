@@ -1,6 +1,6 @@
 """Saved models: one safetensors file with the weights, the settings and the backbone of the features."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -49,8 +49,8 @@ class Model:
     def check_dim(self, dim: int) -> None:
         if dim != self.card.dim:
             raise UserError(
-                f"{self.path} was trained on {self.card.dim}-d features, and {self.card.backbone} makes {dim}-d ones. "
-                "Train it again, naming the right backbone."
+                f"{self.path} was trained on {self.card.dim}-d features, and {self.card.backbone} makes "
+                f"{dim}-d ones. Train it again, naming the right backbone."
             )
 
     def restore(self, context: Context) -> Checkpoint:
@@ -64,9 +64,9 @@ class Model:
 
 
 def fit_chosen(
-    method: Method, train: Sequence[Any], config: Any, context: Context, keep: Any
+    method: Method, train: Sequence[Any], config: Any, context: Context, keep: Callable[[Checkpoint], Any]
 ) -> tuple[int, Any]:
-    """The number of the checkpoint that the method's rule chooses, and what `keep` made of that checkpoint."""
+    """The number of the checkpoint that the method's rule chooses, and what `keep` made of it."""
     stats, kept = [], {}
     for number, checkpoint in enumerate(checkpoints(method, train, config, context)):
         stats.append(stats_of(checkpoint))

@@ -91,7 +91,8 @@ def load_protocol(name: str | Path) -> Protocol:
             str(part) for part in worst["loc"] if "[" not in str(part) and "constrained" not in str(part)
         ]
         if worst["type"] == "extra_forbidden":
-            valid = {"delta": Delta, "folds": Split}.get(where[0] if where[1:] else "", Protocol).model_fields
+            nested: dict[str, type[BaseModel]] = {"delta": Delta, "folds": Split}
+            valid = (nested[where[0]] if where[1:] else Protocol).model_fields
             raise UserError(f"{path}: {unknown('key', where[-1], [*valid, 'extends'])}") from None
         raise UserError(f"{path}: {'.'.join(where)}: {worst['msg']}.") from None
 

@@ -65,6 +65,10 @@ class Run:
             )
         whole = 1 if only else len(requests[0].tests) * requests[0].protocol.seeds
         environments = slots(self.jobs, self.gpus, self.device, whole)
+        if self.device == "cuda":
+            from vsbench.compute import require_cuda
+
+            require_cuda()
         self._record(requests)
         wanted = [
             r.model_copy(update={"jobs": [j for j in r.jobs if only in (None, j.id)]}) for r in requests

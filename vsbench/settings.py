@@ -26,9 +26,9 @@ def configure(method: Method, values: Mapping[str, Any]) -> Any:
         if name not in known:
             raise unknown(f"{method.name} setting", name, known)
         bounds: Any = {key: v for key, v in known[name].metadata.items() if key in ("ge", "gt", "le", "lt")}
-        adapter = TypeAdapter[Any](Annotated[types[name], Field(**bounds)])
+        bounded: Any = Annotated[types[name], Field(**bounds)]
         try:
-            checked[name] = adapter.validate_python(value)
+            checked[name] = TypeAdapter(bounded).validate_python(value)
         except ValidationError as error:
             raise UserError(
                 f"{name}={value} won't do for {method.name}: {error.errors()[0]['msg']}."

@@ -1,6 +1,7 @@
 """The command line. Each command imports its work when it runs, so that `--help` is quick."""
 
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -19,7 +20,13 @@ def build() -> typer.Typer:
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
-    own = [benchmarking.run, benchmarking.score, benchmarking.compare, listing.methods, listing.protocols]
+    own: list[Callable[..., None]] = [
+        benchmarking.run,
+        benchmarking.score,
+        benchmarking.compare,
+        listing.methods,
+        listing.protocols,
+    ]
     for command in [*own, plugins.new, plugins.check, video.train, video.summarize, *registry.commands()]:
         app.command()(command)
     app.add_typer(data.app, name="data")

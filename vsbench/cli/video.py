@@ -61,6 +61,4 @@ def summarize(
     with display() as shown:
         summary = summarize(video, out, recipe, Context(0, device, precision, progress=shown.of(video.name)))
     kept = sum(end - start for start, end in summary.spans)
-    print(
-        f"Kept {kept:.1f} s of {summary.clip.duration:.1f} s, in {len(summary.spans)} parts: {', '.join(map(str, out))}"
-    )
+    print(f"Kept {kept:.1f} s of {summary.clip.duration:.1f} s. Wrote {', '.join(map(str, out))}")

@@ -13,7 +13,7 @@ class Counter(TorchDispatchMode):
     """Like torch's FlopCounterMode, which misses the fused attention and LSTM kernels."""
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self.multiply_adds = self.peak_bytes = self._live_bytes = 0
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:

@@ -11,10 +11,15 @@ from vsbench.errors import UserError
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
+def require_cuda() -> None:
+    if not torch.cuda.is_available():
+        raise UserError("torch sees no CUDA device here. Use --device cpu.")
+
+
 def prepare(device: str) -> str:
     """Resolve 'auto', and set this process up for training."""
-    if device == "cuda" and not torch.cuda.is_available():
-        raise UserError("torch sees no CUDA device here. Use --device cpu.")
+    if device == "cuda":
+        require_cuda()
     # Optimiser moments decay into denormals late in training, and those are slow on a CPU.
     torch.set_flush_denormal(True)
     if platform.libc_ver()[0] == "glibc":

@@ -36,7 +36,8 @@ class Watcher:
 
 def missing_jobs(store: Store, requests: Sequence[Request], watcher: Watcher) -> list[tuple[Request, Job]]:
     missing = []
-    for request, job in {job.id: (request, job) for request in requests for job in request.jobs}.values():
+    distinct = {job.id: (request, job) for request in requests for job in request.jobs}
+    for request, job in distinct.values():
         if not store.has(job):
             missing.append((request, job))
             if store.job_path(job).exists():
@@ -90,7 +91,7 @@ class _Slot:
             stdout=subprocess.PIPE,
             text=True,
             env=self.environment,
-            start_new_session=True,  # Ctrl-C goes to the launcher alone, which then stops the workers
+            process_group=0,  # Ctrl-C goes to the launcher alone, which then stops the workers
         )
         assert self.process.stdin and self.process.stdout
         brief = order.model_copy(update={"request": order.request.model_copy(update={"jobs": []})})

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cached_property
 from itertools import product
 from pathlib import Path
@@ -14,7 +15,7 @@ from vsbench.errors import UserError, unknown
 from vsbench.files import digest
 from vsbench.jobs.store import Job, Request
 from vsbench.protocol import Protocol
-from vsbench.registry import get_task, source_of
+from vsbench.registry import get_task, registry, source_of
 from vsbench.task import Dataset
 
 JOB_VERSION = 1
@@ -76,6 +77,9 @@ def assign(
         raise UserError(
             f"{protocol.name} chooses delta itself. Drop that setting, or use a fixed-delta protocol."
         )
+    for name in protocol.settings.keys() - registry().entries["method"].keys():
+        if meant := get_close_matches(name, [method.name for method in methods], cutoff=0.75):
+            raise unknown(f"method in the settings of {protocol.name}:", name, meant)
     points = []
     for method in methods:
         if method.task != protocol.task:
@@ -117,7 +121,11 @@ class Planner:
         shared = {
             name: getattr(self.manifest, name) for name in ("inputs", "outline", "features", "synthetic")
         }
-        where = {"protocol": self.protocol, "data": str(self.data), "tests": self.manifest.tests}
+        where: dict[str, Any] = {
+            "protocol": self.protocol,
+            "data": str(self.data),
+            "tests": self.manifest.tests,
+        }
         return Request(**shared, **where, time=time.time(), **own)
 
     def _deltas(self, resolved: Mapping[str, Any]) -> Sequence[float | None]:

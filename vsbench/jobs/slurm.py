@@ -31,7 +31,7 @@ def in_queue() -> set[str]:
 def submit(
     store: Store, jobs: Sequence[tuple[Job, str, list[str]]], options: Mapping[str, Any], watcher: Watcher
 ) -> int:
-    """Queue each (job, description, command) that is neither stored nor queued. Returns how many had failed."""
+    """Queue each (job, name, command) that is neither stored nor queued. Returns how many had failed."""
     import submitit
 
     def ticket(job: Job) -> Path:

@@ -76,7 +76,7 @@ def _latex(text: str) -> str:
         accented = character < "\u0100" and len(unicodedata.normalize("NFD", character)) == 2
         if character.isprintable() and (character.isascii() or accented):
             return _LATEX.get(character, character)
-        # XeLaTeX and LuaLaTeX take the character itself. pdfLaTeX would stop at it, so it gets the code point.
+        # XeLaTeX and LuaLaTeX take the character itself. pdfLaTeX would stop, so it gets the code point.
         own = character if character.isprintable() else ""
         return rf"\ifdefined\Umathchar {own}\else{{[}}U+{ord(character):04X}]\fi{{}}"
 

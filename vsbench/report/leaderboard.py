@@ -79,7 +79,7 @@ def leaderboard(
 
 
 def _under(protocol: Protocol, requests: Sequence[Request], watcher: Watcher) -> list[Request]:
-    """The requests made under this protocol as it is now. Without --splits, that includes every split file's."""
+    """The requests made under this protocol as it is now. Without --splits, every split file's count."""
 
     def matches(other: Protocol) -> bool:
         splits = (

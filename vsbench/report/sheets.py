@@ -60,7 +60,7 @@ def standings(table: Table) -> Sheet:
         [
             f"{row.figures.get('rank', '')}{'=' * row.figures.get('tied_with_best', 0)}",
             label(row),
-            *map(each.get, shown),
+            *(each[name] for name in shown),
         ]
         for row, each in zip(table.rows, cells, strict=True)
     ]

@@ -123,7 +123,7 @@ class Sorter:
         return table
 
     def _remembered(self, request: Request, others: Sequence[Request]) -> Scorer:
-        """The request's own file or, if that is gone, the same data where another request or the cache has it."""
+        """The request's own file or, if that is gone, the same data from another request or the cache."""
         if Path(request.data).exists():
             return self._open(request.protocol, request.data)
         for path in [*dict.fromkeys(each.data for each in others if each.inputs == request.inputs), None]:

@@ -75,7 +75,7 @@ def _folds_of(run: Predictions, tests: Sequence[Sequence[str]], taken: Mapping[i
 
 def _stack(run: Predictions, key: str, video: Video) -> Array:
     """(epochs, steps), or (epochs, frames) if the scores vary within a step."""
-    rows = []
+    rows: list[Array] = []
     for path, scores in run.epochs:
         with blame(path, UserError):
             if key not in scores:

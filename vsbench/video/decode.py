@@ -51,7 +51,8 @@ class Clip:
             ]
             if not streams:
                 raise UserError(f"{path} has no picture{', only sound' if container.streams.audio else ''}.")
-            stream, ends, stamps, last = streams[0], {}, [], 0
+            stream, stamps, last = streams[0], [], 0
+            ends: dict[int, float] = {}
             for packet in container.demux():
                 if packet.is_corrupt:
                     raise UserError(f"{path} is truncated or damaged.")

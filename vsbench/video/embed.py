@@ -57,7 +57,7 @@ class Backbone:
         self.size: tuple[int, int] = config["input_size"][:0:-1]
         self.mean, self.std = (255 * torch.tensor(config[k], device=context.device) for k in ("mean", "std"))
         self.model = _fold_batch_norms(model.eval()).to(context.device, dtype_of(context))
-        self.model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.model.to(memory_format=torch.channels_last)
 
     @torch.inference_mode()
     def embed(self, pictures: Sequence[Array]) -> Array:
@@ -81,7 +81,7 @@ class Backbone:
 
 
 def _fold_batch_norms(model: nn.Module) -> nn.Module:
-    """Merge each batch norm into the convolution that feeds it alone. It is faster, and kinder to bfloat16."""
+    """Merge each batch norm into the convolution before it. It is faster, and kinder to bfloat16."""
     from torch.fx.experimental.optimization import fuse
 
     try:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from heapq import merge
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -25,7 +26,7 @@ def _pictures(summary: Summary) -> Iterator[tuple[float, float, av.VideoFrame]]:
         for number, frame in zip(part, frames, strict=False):
             if turns := round(frame.rotation / 90) % 4:
                 upright = np.rot90(frame.to_ndarray(format="rgb24"), turns)
-                frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(upright), "rgb24")
+                frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(upright, np.uint8), "rgb24")
             size = size or (max(2, frame.width // 2 * 2), max(2, frame.height // 2 * 2))
             shown = min(clip.times[number + 1], end) - clip.times[number]
             yield offset + clip.times[number] - start, shown, frame.reformat(*size, "yuv420p")
@@ -66,7 +67,9 @@ def _sounds(summary: Summary) -> Iterator[tuple[float, float, av.AudioFrame]]:
 def render(summary: Summary, path: Path) -> None:
     clip, pictures = summary.clip, _pictures(summary)
     with opened(clip.path) as container:
-        has_sound, aspect = bool(container.streams.audio), container.streams[clip.stream].sample_aspect_ratio
+        source = container.streams[clip.stream]
+        assert isinstance(source, av.VideoStream)
+        has_sound, aspect = bool(container.streams.audio), source.sample_aspect_ratio
     with av.open(str(path), "w", "mp4", container_options={"movflags": "+faststart"}) as out:
         rate = Fraction(clip.n_frames / clip.duration).limit_denominator(1001)
         video = out.add_stream(
@@ -76,7 +79,7 @@ def render(summary: Summary, path: Path) -> None:
         audio = out.add_stream("aac", RATE, layout="stereo") if has_sound else None
         durations: dict[int | None, int] = {}
 
-        def write(packets: list[av.Packet]) -> None:
+        def write(packets: list[Any]) -> None:
             for packet in packets:
                 packet.duration = durations.pop(packet.pts, 0)  # the last frame's is lost otherwise
                 out.mux(packet)
@@ -88,6 +91,7 @@ def render(summary: Summary, path: Path) -> None:
                 assert audio
                 out.mux(audio.encode(frame))
                 continue
+            assert isinstance(frame, av.VideoFrame)
             if not video.codec_context.is_open:
                 video.width, video.height = frame.width, frame.height
                 video.codec_context.sample_aspect_ratio = aspect or Fraction(1)

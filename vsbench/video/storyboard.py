@@ -26,7 +26,7 @@ def storyboard(summary: Summary, path: Path) -> None:
     height = down * (0.35 + min(3, 12 / across * stills[0].height / stills[0].width))
 
     figure = Figure((12, height + 2.6), layout="constrained")
-    top, bottom = figure.subfigures(2, height_ratios=[height, 2.6])
+    top, bottom = figure.subfigures(2, height_ratios=[height, 2.6], squeeze=False)[:, 0]
     for index, (still, (start, end)) in enumerate(zip(stills, spans[shown], strict=True), 1):
         axes = top.add_subplot(down, across, index)
         axes.imshow(still.reduce(max(1, still.width // 640)))

@@ -51,7 +51,7 @@ class Summary:
 
 
 def choose(clip: Clip, video: Video, scores: Array, budget: float) -> Summary:
-    """The evaluator's knapsack, with shots weighed by their time. If no shot fits, the best one is trimmed."""
+    """The evaluator's knapsack, with shots weighed by their time. If none fits, the best is trimmed."""
     values = ShotMeans(video.picks, video.shots)(scores[None])
     room = budget * clip.duration
     # At a constant frame rate the unit is one frame, as in the evaluator. Long clips get a coarser one.

@@ -8,8 +8,11 @@ from pathlib import Path
 
 import numpy as np
 import pysubs2
+import webvtt
+from webvtt.errors import MalformedCaptionError, MalformedFileError
 
 from vsbench import Context, UserError
+from vsbench.errors import blame
 from vsbench.files import check_output, read_text, write_whole
 from vsbench.models import Model
 from vsbench.task import NO_BACKBONE
@@ -24,14 +27,16 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[\u3002\uff01\uff1f])\s*")
 def read_transcript(path: Path) -> tuple[str, ...]:
     """Its sentences, or its cues or lines where it has no punctuation."""
     content = read_text(path)
-    if path.suffix.lower() in (".srt", ".vtt"):
-        cues = pysubs2.SSAFile.from_string(content, format_=path.suffix.lower()[1:])
-        if content.strip() and not cues:
+    if path.suffix.lower() == ".vtt":  # pysubs2 would take its notes and cue names for speech
+        with blame(f"{path} is not WebVTT", MalformedFileError, MalformedCaptionError):
+            parts = [cue.text for cue in webvtt.from_string(content.strip() or "WEBVTT")]
+    elif path.suffix.lower() == ".srt":
+        parts = [cue.plaintext for cue in pysubs2.SSAFile.from_string(content, format_="srt")]
+        if content.strip() and not parts:
             raise UserError(f"{path} holds no timed cues. If it is plain text, name it .txt.")
-        parts = [html.unescape(cue.plaintext) for cue in cues]
     else:
         parts = content.splitlines()
-    parts = [" ".join(part.split()) for part in parts]
+    parts = [" ".join(html.unescape(part).split()) for part in parts]
     sentences = _SENTENCE_END.split(" ".join(filter(None, parts)))
     return tuple(filter(None, sentences if len(sentences) > 1 else parts))
 

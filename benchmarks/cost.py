@@ -1,0 +1,28 @@
+"""The paper's Table IV: the cost of scoring 128 steps of 1024-d features, at each published size."""
+
+from benchmarks.timing import seconds
+from vsbench import Context
+from vsbench.compute import weights_of
+from vsbench.jobs.cost import measure
+from vsbench.registry import get_method
+from vsbench.summaries.samples import random_video
+from vsbench_trsum.model import Summarizer
+
+if __name__ == "__main__":
+    video, times = random_video(128, 1024), {}
+    for name in ("trsum", "rssum", "drdsn", "casum", "sumgan-aae", "trsum-plus"):
+        method, context = get_method(name), Context(device="cpu")
+        config = method.config()
+        if name == "trsum":  # whose first checkpoint would wait for a trained generator
+            untrained = weights_of(Summarizer(1024, config))
+        else:
+            untrained = next(method.fit([video], config, context)).weights()
+        checkpoint = method.load(untrained, config, context)
+        cost = measure(checkpoint, video)
+        (times[name],) = seconds(lambda checkpoint=checkpoint: checkpoint.predict(video), repeats=5)
+        print(
+            f"{name:<12}{sum(each.size for each in untrained.values()):>12,} parameters "
+            f"{cost.get('multiply_adds', float('nan')):9.2e} multiply-adds "
+            f"{1000 * times[name]:7.1f} ms {cost['score_bytes'] / 2**20:6.1f} MB"
+        )
+    print(f"TR-SUM scores {times['rssum'] / times['trsum']:.0f} times as fast as RS-SUM")
