@@ -20,14 +20,18 @@ def build() -> typer.Typer:
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
-    own: list[Callable[..., None]] = [
+    commands: list[Callable[..., None]] = [
         benchmarking.run,
         benchmarking.score,
         benchmarking.compare,
         listing.methods,
         listing.protocols,
+        plugins.new,
+        plugins.check,
+        video.train,
+        video.summarize,
     ]
-    for command in [*own, plugins.new, plugins.check, video.train, video.summarize, *registry.commands()]:
+    for command in commands + registry.commands():
         app.command()(command)
     app.add_typer(data.app, name="data")
     return app

@@ -109,11 +109,11 @@ def _read_tsv(path: Path) -> dict[str, Array]:
     csv.field_size_limit(2**30)
     videos: dict[str, list[Array]] = {}
     for line, row in enumerate(csv.reader(read_text(path).splitlines(), delimiter="\t"), 1):
-        cells = [cell.strip() for cell in row if cell.strip()]
-        if not cells or (not videos and not cells[-1][0].isdigit()):
+        cells = [cell.strip() for cell in row]
+        if not any(cells) or (not videos and not "".join(cells[2:])[:1].isdigit()):
             continue  # a blank line, or a heading
         with blame(f"{path}, line {line}", ValueError):
-            if len(cells) != 3:
+            if len(cells) < 3:
                 raise ValueError("expected an id, a category and scores, with tabs between them")
             scores = np.array(cells[2].rstrip(",").split(","), np.float64)
             rows = videos.setdefault(cells[0], [])

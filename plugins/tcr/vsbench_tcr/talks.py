@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from pydantic import BaseModel, Field, StrictInt, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from vsbench import Dataset, Fold, UserError
 from vsbench.api import Array
@@ -23,7 +23,7 @@ class Line(BaseModel, coerce_numbers_to_str=True):
     title: str
     sentences: list[str] | None
     frame_ocr: list[str] | None = None
-    cover_index: StrictInt | None = Field(default=None, ge=0)
+    cover_index: int | None = Field(default=None, ge=0)
 
 
 def read_lines(path: Path) -> dict[str, Line]:
