@@ -66,18 +66,32 @@ def growth(folder: Path) -> None:
 
 if __name__ == "__main__":
     parser = tvsum_parser(__doc__)
-    parser.add_argument("parts", nargs="*", default=["start", "compare", "growth", "memory"])
+    parser.add_argument("parts", nargs="*", default=["start", "compare", "jobs", "growth", "memory"])
     args = parser.parse_args()
+    data = open_source("tvsum-5fold", args.data).path
     with tempfile.TemporaryDirectory() as name:
         if "start" in args.parts:
             for command in ("--help", "methods", "protocols"):
                 measure(command, "-m", "vsbench", command, repeats=5)
         if "compare" in args.parts:
-            noise_store(Path(name), args.data)
+            noise_store(Path(name), data)
             compare = ["-m", "vsbench", "compare", "--runs", name]
             measure("compare 250 jobs, first", *compare)
             measure("compare 250 jobs, unchanged", *compare, repeats=3)
             measure("compare 250 jobs, unchanged, to CSV", *compare, "--out", f"{name}/board.csv", repeats=3)
+        if "jobs" in args.parts:
+            short = [
+                "--set=width=128",
+                "--set=generator_epochs=10",
+                "--set=epochs=4",
+                "--seeds=1",
+                "--folds=0,1",
+            ]
+            run = ["-m", "vsbench", "run", "trsum", "--protocol=tvsum-5fold", f"--data={data}", *short]
+            for jobs in (1, 2):
+                measure(
+                    f"two short TR-SUM jobs, --jobs {jobs}", *run, f"--jobs={jobs}", f"--runs={name}/{jobs}"
+                )
         if "growth" in args.parts:
             growth(Path(name))
         if "memory" in args.parts:
@@ -85,5 +99,5 @@ if __name__ == "__main__":
                 "TR-SUM at width 1024, one epoch of each stage",
                 "-c",
                 WIDE_JOB,
-                open_source("tvsum-5fold", args.data).path,
+                data,
             )

@@ -96,6 +96,16 @@ def test_updates_are_those_of_the_plain_form(name, config):
             assert np.linalg.norm(weight - expected[key]) < 0.01 * moved, key
 
 
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
+@pytest.mark.parametrize("name", ["drdsn", "casum", "sumgan-aae"])
+def test_a_gpu_trains_the_weights_that_it_saves(name):
+    method, video, context = get_method(name), random_video(70), Context(0, "cuda", "float32")
+    config = method.config(epochs=2, lr=1e-3)
+    seen = [(each.predict(video), each.weights()) for each in method.fit([video], config, context)]
+    assert np.abs(seen[-1][0] - seen[0][0]).max() > 1e-4
+    assert method.load(seen[-1][1], config, context).predict(video) == pytest.approx(seen[-1][0], abs=1e-5)
+
+
 def test_sumgan_losses_by_hand():
     losses = sumgan.losses(torch.tensor([0.1, 0.3]), torch.tensor(2.0), torch.tensor([0.9, 0.4]), delta=0.5)
     expected = {"encoder": 2.3, "decoder": 2.36, "discriminator": 0.01 + 0.16}

@@ -89,6 +89,17 @@ def test_a_method_sees_read_only_arrays_and_nothing_else(plugin, own):
     assert vsbench.run("mine", own).f_score.notna().all()
 
 
+def test_a_write_to_the_features_does_not_reach_the_next_job(plugin, own):
+    plugin("""
+        def fit(train, config, context):
+            assert train[0].features.any()
+            train[0].features.setflags(write=True)
+            train[0].features[:] = 0
+            yield Checkpoint(lambda video: np.ones(video.steps))
+    """)
+    assert vsbench.run("mine", own, jobs=1).f_score.notna().all()
+
+
 def test_a_grid_applies_to_the_methods_that_have_its_setting(own):
     table = vsbench.run(
         ["contrastive", "constant"], own, settings={"smoothing": "1,2", "neighbours": [0.1, 0.3]}

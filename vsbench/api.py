@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, is_dataclass
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
 
@@ -99,6 +99,11 @@ class Method:
     task: str = "summary"
     trial: Mapping[str, Any] = field(default_factory=dict)
     """Settings that keep `vsbench check` quick. It cuts every count of epochs to 2 anyway."""
+
+    def __post_init__(self) -> None:
+        if not is_dataclass(self.config):
+            raise TypeError(f"the config of {self.name} must be a dataclass")
+        self.config()  # every setting needs a default
 
 
 def setting(default: T, description: str, **bounds: float) -> T:

@@ -9,9 +9,10 @@ from typing import Any
 from vsbench.context import check_hardware
 from vsbench.errors import UserError
 from vsbench.jobs import slurm
-from vsbench.jobs.launch import Watcher, missing_jobs, run_missing, slots
+from vsbench.jobs.launch import missing_jobs, run_missing, slots
 from vsbench.jobs.plan import Manifest, Planner, assign
 from vsbench.jobs.store import Job, Request, Store
+from vsbench.jobs.watching import Lines, Watcher
 from vsbench.registry import get_method
 from vsbench.sources import Location, Source, as_path, open_protocol
 
@@ -33,7 +34,7 @@ class Run:
     precision: str = "auto"
     jobs: int | None = None
     gpus: Sequence[int] = ()
-    watcher: Watcher = field(default_factory=Watcher)
+    watcher: Watcher = field(default_factory=Lines)
 
     @property
     def store(self) -> Store:

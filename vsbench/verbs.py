@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from vsbench.errors import JobsFailed
-from vsbench.jobs.launch import Watcher
 from vsbench.jobs.store import Store
+from vsbench.jobs.watching import Watcher
 from vsbench.report.comparing import comparison
 from vsbench.report.frames import frame
 from vsbench.report.leaderboard import Report, rows_for

@@ -37,8 +37,9 @@ class MasterOptimizer:
         clip: float,
     ) -> None:
         self.names = [name for name, _ in model.named_parameters()]
+        # In float32 the masters share the model's memory, which even an idle cast moves for a GPU's LSTM.
         self.masters = [parameter.detach().float() for parameter in model.parameters()]
-        self.working: list[Tensor] = list(model.to(dtype).parameters())
+        self.working: list[Tensor] = list((model if dtype == torch.float32 else model.to(dtype)).parameters())
         self.gradients = [torch.zeros_like(master) for master in self.masters]
         for master, gradient in zip(self.masters, self.gradients, strict=True):
             master.grad = gradient

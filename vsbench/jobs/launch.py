@@ -13,25 +13,10 @@ from contextlib import suppress
 
 from vsbench.errors import UserError
 from vsbench.jobs.store import Job, Request, Store
+from vsbench.jobs.watching import Watcher
 from vsbench.jobs.worker import Order
 
 MOST_DEFAULT_SLOTS = 8
-
-
-class Watcher:
-    """Hears how a run is going. This one passes on notices and is otherwise silent."""
-
-    def say(self, message: str) -> None:
-        print(message, file=sys.stderr, flush=True)
-
-    def begin(self, missing: int, stored: int) -> None:
-        pass
-
-    def step(self, job: str, stage: str, epoch: int, epochs: int | None, values: Mapping[str, float]) -> None:
-        pass
-
-    def finish(self, job: str) -> None:
-        pass
 
 
 def missing_jobs(store: Store, requests: Sequence[Request], watcher: Watcher) -> list[tuple[Request, Job]]:

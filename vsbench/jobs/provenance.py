@@ -5,6 +5,7 @@ import platform
 import subprocess
 import sys
 from datetime import UTC, datetime
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,7 @@ def provenance(method: str, command: list[str]) -> dict[str, Any]:
     }
 
 
+@cache
 def _commit(source: Path) -> str | None:
     """The commit of the repository that tracks the plugin, if one does."""
     try:

@@ -9,8 +9,8 @@ from typing import Any
 
 from vsbench.errors import UserError, blame, require_extra
 from vsbench.files import write_whole
-from vsbench.jobs.launch import Watcher
 from vsbench.jobs.store import Job, Store
+from vsbench.jobs.watching import Watcher
 
 
 def check_options(options: Mapping[str, Any]) -> None:

@@ -11,6 +11,8 @@ import sys
 import threading
 import traceback
 from contextlib import suppress
+from copy import deepcopy
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from queue import SimpleQueue
@@ -56,8 +58,10 @@ def run_job(order: Order, progress: Progress) -> None:
         raise UserError("The data or the plugin changed after this job was planned. Run the command again.")
 
     fold = dataset.folds[job.fold]
+    # Copies, because torch can write through a read-only array, and the next job reuses the dataset.
     train, validation, test = (
-        [dataset.items[k] for k in part] for part in (fold.train, fold.validation, fold.test)
+        [replace(deepcopy(dataset.items[key])) for key in part]
+        for part in (fold.train, fold.validation, fold.test)
     )
     context = Context(
         job.seed,

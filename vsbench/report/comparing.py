@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from vsbench.errors import UserError
-from vsbench.jobs.launch import Watcher
 from vsbench.jobs.store import Store
+from vsbench.jobs.watching import Watcher
 from vsbench.report.exports import check_format, export
 from vsbench.report.leaderboard import Report, leaderboard
 from vsbench.sources import Location, as_path, open_protocol

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from vsbench.errors import UserError, unknown
-from vsbench.jobs.launch import Watcher, run_missing, slots
+from vsbench.jobs.launch import run_missing, slots
 from vsbench.jobs.plan import Planner, assign
 from vsbench.jobs.store import Request, Store
+from vsbench.jobs.watching import Watcher
 from vsbench.protocol import Protocol
 from vsbench.registry import references
 from vsbench.report.ranking import Paired, paired, rank
