@@ -53,6 +53,13 @@ def noise_store(folder: Path, data: Path | None) -> None:
             store.write(job, Result(scores, [{}] * 100))
 
 
+def side_by_side(folder: Path, data: Path) -> None:
+    run = ["-m", "vsbench", "run", "trsum", "--protocol=tvsum-5fold", f"--data={data}", "--seeds=1"]
+    run += ["--folds=0,1", "--set=width=128", "--set=generator_epochs=10", "--set=epochs=4"]
+    for jobs in (1, 2):
+        measure(f"two short jobs, {jobs} at a time", *run, f"--jobs={jobs}", f"--runs={folder}/{jobs}")
+
+
 def growth(folder: Path) -> None:
     (folder / "own.toml").write_text("folds = 2\nseeds = 1\n")
     for videos, shots in ((20, 80), (200, 80), (20, 800)):
@@ -80,18 +87,7 @@ if __name__ == "__main__":
             measure("compare 250 jobs, unchanged", *compare, repeats=3)
             measure("compare 250 jobs, unchanged, to CSV", *compare, "--out", f"{name}/board.csv", repeats=3)
         if "jobs" in args.parts:
-            short = [
-                "--set=width=128",
-                "--set=generator_epochs=10",
-                "--set=epochs=4",
-                "--seeds=1",
-                "--folds=0,1",
-            ]
-            run = ["-m", "vsbench", "run", "trsum", "--protocol=tvsum-5fold", f"--data={data}", *short]
-            for jobs in (1, 2):
-                measure(
-                    f"two short TR-SUM jobs, --jobs {jobs}", *run, f"--jobs={jobs}", f"--runs={name}/{jobs}"
-                )
+            side_by_side(Path(name), data)
         if "growth" in args.parts:
             growth(Path(name))
         if "memory" in args.parts:

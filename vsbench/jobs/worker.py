@@ -16,7 +16,7 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from queue import SimpleQueue
-from typing import TextIO
+from typing import Any, TextIO
 
 from pydantic import BaseModel
 
@@ -48,6 +48,11 @@ def _open(protocol_json: str, data: str) -> tuple[Dataset, Manifest]:
     return dataset, Manifest.of(dataset, protocol)
 
 
+def _copies(dataset: Dataset, keys: list[str]) -> list[Any]:
+    """torch can write through a read-only array, and the next job reuses the dataset."""
+    return [replace(deepcopy(dataset.items[key])) for key in keys]
+
+
 def run_job(order: Order, progress: Progress) -> None:
     request, job, store = order.request, order.job, Store(order.runs)
     method, task = get_method(request.method), get_task(request.protocol.task)
@@ -58,11 +63,7 @@ def run_job(order: Order, progress: Progress) -> None:
         raise UserError("The data or the plugin changed after this job was planned. Run the command again.")
 
     fold = dataset.folds[job.fold]
-    # Copies, because torch can write through a read-only array, and the next job reuses the dataset.
-    train, validation, test = (
-        [replace(deepcopy(dataset.items[key])) for key in part]
-        for part in (fold.train, fold.validation, fold.test)
-    )
+    train, validation, test = (_copies(dataset, keys) for keys in (fold.train, fold.validation, fold.test))
     context = Context(
         job.seed,
         order.device,
