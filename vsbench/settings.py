@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import asdict, fields
+from functools import cache
 from itertools import product
 from typing import Annotated, Any, get_type_hints
 
@@ -18,17 +19,24 @@ def names(method: Method) -> list[str]:
     return [field.name for field in fields(method.config)]
 
 
+@cache
+def _adapters(config: Any) -> dict[str, TypeAdapter[Any]]:
+    types, adapters = get_type_hints(config), {}
+    for field in fields(config):
+        bounds: Any = {key: field.metadata[key] for key in ("ge", "gt", "le", "lt") if key in field.metadata}
+        bounded: Any = Annotated[types[field.name], Field(**bounds)]
+        adapters[field.name] = TypeAdapter(bounded)
+    return adapters
+
+
 def configure(method: Method, values: Mapping[str, Any]) -> Any:
     """The method's config, with `values` converted to each field's type and checked against its bounds."""
-    known, types = {field.name: field for field in fields(method.config)}, get_type_hints(method.config)
-    checked = {}
+    adapters, checked = _adapters(method.config), {}
     for name, value in values.items():
-        if name not in known:
-            raise unknown(f"{method.name} setting", name, known)
-        bounds: Any = {key: v for key, v in known[name].metadata.items() if key in ("ge", "gt", "le", "lt")}
-        bounded: Any = Annotated[types[name], Field(**bounds)]
+        if name not in adapters:
+            raise unknown(f"{method.name} setting", name, adapters)
         try:
-            checked[name] = TypeAdapter(bounded).validate_python(value)
+            checked[name] = adapters[name].validate_python(value)
         except ValidationError as error:
             raise UserError(
                 f"{name}={value} won't do for {method.name}: {error.errors()[0]['msg']}."
