@@ -62,6 +62,9 @@ def test_extract_resumes_and_notices_a_changed_video(cli, folder, embedded):
     write_clip(folder / "clip 2.mp4", 3, sound=None)
     cli("data", "extract", folder, "--out", "mine.h5")
     assert [video.n_frames for video in read_videos(Path("mine.h5")).videos.values()] == [75, 100, 50]
+    with h5py.File("mine.h5", "a") as file:
+        file["video_1/user_summary"] = np.ones((1, 75))
+    assert "lose its labels" in cli("data", "extract", folder, "--out", "mine.h5", "--shots", 3, status=2)[1]
 
 
 def test_like_replaces_only_the_features(cli, refused, folder):

@@ -3,9 +3,12 @@
 Each video's arrays are first stored by themselves, so that an interrupted run loses only the one in hand.
 """
 
+import os
 import shutil
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache
+from itertools import count as count_from
 from pathlib import Path
 
 import h5py
@@ -94,7 +97,8 @@ def extract(
     fresh, failed = {}, 0
     for number, file in enumerate(files, 1):
         say(f"{number}/{len(files)} {file}")
-        source = digest([file_digest(file), name, like.digest if like else shots]) if file.is_file() else ""
+        readable = file.is_file() and os.access(file, os.R_OK)
+        source = digest([readable and file_digest(file), name, like.digest if like else shots])
         if source in finished or source in fresh:
             continue
         if not (part := parts / f"{source}.safetensors").exists():
@@ -116,7 +120,10 @@ def extract(
         fresh[source] = part
 
     names = _assemble(out, fresh, name, like) if fresh else list(finished.values())
-    shutil.rmtree(parts, ignore_errors=True)
+    for part in fresh.values():
+        part.unlink()
+    with suppress(OSError):  # it may hold the work of an interrupted run on other videos
+        parts.rmdir()
     if like and (absent := [group for group in like.videos if group not in names]):
         say(f"{out} still lacks {', '.join(absent)}. Run this again with their videos.")
         failed = max(failed, len(absent))
@@ -136,7 +143,10 @@ def _assemble(out: Path, fresh: dict[str, Path], backbone: str, like: Annotated 
             known = {text(group.attrs["path"]): name for name, group in file.items()}
             for source, part in fresh.items():
                 arrays, about = read_tensors(part)
-                name = about["group"] or known.get(digest(about["path"])) or f"video_{len(file) + 1}"
+                unused = next(each for n in count_from(len(file) + 1) if (each := f"video_{n}") not in file)
+                name = about["group"] or known.get(digest(about["path"]), unused)
+                if not like and {"user_summary", "user_scores"} & set(file.get(name, ())):
+                    raise UserError(f"Replacing {name} of {out} would lose its labels. Choose another --out.")
                 file.pop(name, None)
                 group = file.create_group(name)
                 if like:
