@@ -5,6 +5,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
+import submitit  # noqa: F401  (loaded later, it closes other log handlers and the captured stream)
 from hypothesis import settings
 
 from vsbench import registry
