@@ -30,7 +30,7 @@ def number(value: Any, name: str = "", sign: str = "") -> str:
         return value or ""
     if math.isnan(value):
         return ""
-    if name in (*COST, *STABILITY):
+    if name in (*COST, *STABILITY, "p_value"):
         return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
     return f"{value:{sign}z.{3 if name in ('tau', 'rho') else 2}f}"
 
