@@ -13,7 +13,7 @@ from vsbench import Context, Video
 from vsbench.registry import get_method
 from vsbench.signals import contrastive_terms
 from vsbench.summaries.samples import random_video
-from vsbench_baselines import casum, drdsn, sumgan
+from vsbench_baselines import casum, drdsn, lstm, sumgan
 from vsbench_baselines.config import CaSumConfig, DrDsnConfig, SumGanConfig
 
 
@@ -63,6 +63,24 @@ def test_drdsn_loss_by_hand():
     logits, kept = torch.tensor([0.75, 0.75]).logit(), torch.tensor([[True, False]])
     loss = drdsn.policy_loss(logits, kept, torch.tensor([2.0]), DrDsnConfig())
     assert loss.item() == pytest.approx(0.01 * 0.25**2 - math.log(0.75) - math.log(0.25))
+
+
+@given(
+    st.integers(1, 60), st.sampled_from([(torch.float32, 1e-4), (torch.bfloat16, 0.05)]), st.integers(0, 99)
+)
+def test_the_lstm_gradient_is_that_of_torch(steps, precision, seed):
+    dtype, tolerance = precision
+    torch.manual_seed(seed)
+    model, x, weights = (
+        torch.nn.LSTM(12, 8, bidirectional=True),
+        torch.randn(steps, 12),
+        torch.randn(steps, 16),
+    )
+    expected = torch.autograd.grad(model(x)[0], list(model.parameters()), weights)
+    hidden = lstm.BothWays.apply(model.to(dtype), x.to(dtype), *model.parameters())
+    ours = torch.autograd.grad(hidden, list(model.parameters()), weights.to(dtype))
+    for gradient, wanted in zip(ours, expected, strict=True):
+        assert (gradient - wanted).norm() <= tolerance * wanted.norm()
 
 
 def test_casum_attention_by_hand():

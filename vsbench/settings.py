@@ -31,7 +31,8 @@ def _adapters(config: Any) -> dict[str, TypeAdapter[Any]]:
 
 def configure(method: Method, values: Mapping[str, Any]) -> Any:
     """The method's config, with `values` converted to each field's type and checked against its bounds."""
-    adapters, checked = _adapters(method.config), {}
+    config: Any = method.config  # mypy doubts that a class is hashable
+    adapters, checked = _adapters(config), {}
     for name, value in values.items():
         if name not in adapters:
             raise unknown(f"{method.name} setting", name, adapters)
@@ -44,7 +45,7 @@ def configure(method: Method, values: Mapping[str, Any]) -> Any:
         if isinstance(checked[name], float) and not math.isfinite(checked[name]):
             raise UserError(f"{name}={value} won't do for {method.name}: it must be finite.")
     with blame(f"The settings of {method.name} don't fit together", ValueError):
-        return method.config(**checked)
+        return config(**checked)
 
 
 def resolve(method: Method, values: Mapping[str, Any]) -> dict[str, Any]:

@@ -7,23 +7,6 @@ from vsbench_baselines.config import CaSumConfig, ContrastiveConfig, DrDsnConfig
 
 @hookimpl
 def vsbench_methods() -> list[Method]:
-    trained = [
-        (
-            "drdsn",
-            "drdsn",
-            DrDsnConfig,
-            Rule(),
-            "DR-DSN: an LSTM, rewarded for diverse, representative frames",
-        ),
-        (
-            "casum",
-            "casum",
-            CaSumConfig,
-            Rule("least", "loss", 20),
-            "CA-SUM: block attention, trained on length",
-        ),
-        ("sumgan-aae", "sumgan", SumGanConfig, Rule(), "SUM-GAN-AAE: an adversarial attention autoencoder"),
-    ]
     return [
         Method("random", references.random, description="Uniform noise", reference=True),
         Method("constant", references.constant, description="0.5 everywhere", reference=True),
@@ -35,15 +18,26 @@ def vsbench_methods() -> list[Method]:
             ContrastiveConfig,
             "Local dissimilarity times global consistency, with no training",
         ),
-        *(
-            Method(
-                name,
-                lazy(f"{__name__}.{module}:fit"),
-                config,
-                description,
-                select=rule,
-                load=lazy(f"{__name__}.{module}:load"),
-            )
-            for name, module, config, rule, description in trained
+        Method(
+            "drdsn",
+            lazy("vsbench_baselines.drdsn:fit"),
+            DrDsnConfig,
+            "DR-DSN: an LSTM, rewarded for diverse, representative frames",
+            load=lazy("vsbench_baselines.drdsn:load"),
+        ),
+        Method(
+            "casum",
+            lazy("vsbench_baselines.casum:fit"),
+            CaSumConfig,
+            "CA-SUM: block attention, trained on length",
+            select=Rule("least", "loss", 20),
+            load=lazy("vsbench_baselines.casum:load"),
+        ),
+        Method(
+            "sumgan-aae",
+            lazy("vsbench_baselines.sumgan:fit"),
+            SumGanConfig,
+            "SUM-GAN-AAE: an adversarial attention autoencoder",
+            load=lazy("vsbench_baselines.sumgan:load"),
         ),
     ]

@@ -1,4 +1,4 @@
-"""DR-DSN (Zhou et al., 2018). It runs in float32: an LSTM over one video is slower in bfloat16."""
+"""DR-DSN (Zhou et al., 2018)."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -9,7 +9,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from vsbench import Checkpoint, Context, Video, Weights
-from vsbench.compute import tensor
+from vsbench.compute import dtype_of, tensor
+from vsbench_baselines import lstm
 from vsbench_baselines.config import DrDsnConfig
 from vsbench_baselines.scoring import adam, head_logits, restored, score
 
@@ -23,7 +24,7 @@ class Dsn(nn.Module):
         self.head = nn.Linear(2 * hidden, 1)
 
     def forward(self, features: Tensor) -> Tensor:
-        return head_logits(self.head, self.lstm(features)[0])
+        return head_logits(self.head, lstm.outputs(self.lstm, features))
 
 
 class Reward:
@@ -65,9 +66,8 @@ class Reward:
     def __call__(self, kept: Tensor) -> Tensor:
         """(episodes, steps) selections to (episodes,) rewards. Selecting nothing earns 0."""
         terms = {"diversity": self.diversity, "representativeness": self.representativeness}
-        return torch.stack([term(kept) for name, term in terms.items() if self.kind in (name, "both")]).mean(
-            0
-        )
+        earned = [term(kept) for name, term in terms.items() if self.kind in (name, "both")]
+        return torch.stack(earned).mean(0)
 
 
 def policy_loss(logits: Tensor, kept: Tensor, advantage: Tensor, config: DrDsnConfig) -> Tensor:
@@ -77,15 +77,16 @@ def policy_loss(logits: Tensor, kept: Tensor, advantage: Tensor, config: DrDsnCo
 
 def fit(train: Sequence[Video], config: DrDsnConfig, context: Context) -> Iterator[Checkpoint]:
     rewards = [Reward(tensor(video.features, context.device), config) for video in train]
+    inputs = [reward.features.to(dtype_of(context)) for reward in rewards]
     model = Dsn(train[0].features.shape[1], config.hidden)
-    optimizer = adam(model, config.lr, context.device)
+    optimizer = adam(model, config.lr, context.device, dtype_of(context))
     baselines, earned = torch.zeros(2, len(train), device=context.device)
     rng = np.random.default_rng(context.seed)
 
     yield Checkpoint(partial(score, model), weights=optimizer.weights)
     for _ in range(config.epochs):
         for index in rng.permutation(len(train)).tolist():
-            logits = model(rewards[index].features)
+            logits = model(inputs[index])
             draws = tensor(rng.random((config.episodes, len(logits)), np.float32), context.device)
             kept = draws < logits.detach().sigmoid()
             reward = rewards[index](kept)
@@ -97,4 +98,5 @@ def fit(train: Sequence[Video], config: DrDsnConfig, context: Context) -> Iterat
 
 
 def load(weights: Weights, config: DrDsnConfig, context: Context) -> Checkpoint:
-    return restored(Dsn(weights["lstm.weight_ih_l0"].shape[1], config.hidden), weights, context.device)
+    model = Dsn(weights["lstm.weight_ih_l0"].shape[1], config.hidden)
+    return restored(model, weights, context.device, dtype_of(context))
