@@ -199,3 +199,15 @@ def test_evaluate_agrees_with_the_leaderboard_and_follows_the_labels(own):
     assert len(vsbench.evaluate(scores, own, folds=[0])) == 3
     with pytest.raises(vsbench.UserError, match="video_2"):
         vsbench.evaluate(scores, own)
+
+
+def test_a_torch_that_fit_imports_is_seeded_in_a_workers_first_job(cli, plugin, own):
+    body = """
+    def fit(train, config, context):
+        import torch
+        drawn = torch.rand(1).item()
+        assert drawn == torch.rand(1, generator=torch.Generator().manual_seed(context.seed)).item()
+        yield Checkpoint(lambda video: np.full(video.steps, drawn))
+    """
+    plugin(body)
+    assert "failed" not in cli("run", "mine", "--protocol", own, "--jobs", 1)[1]

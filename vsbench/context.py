@@ -50,11 +50,9 @@ class Context:
 
     @cached_property
     def device(self) -> str:
-        """'cpu' or 'cuda'. The first use loads torch, and seeds it if it wasn't loaded before."""
+        """'cpu' or 'cuda'. The first use loads torch."""
         from vsbench import compute
 
-        if not self._torch_seeded:
-            compute.seed(self.seed)
         return compute.prepare(self._device)
 
     @cached_property
@@ -100,11 +98,10 @@ class Context:
         return arrays
 
     def _reseed(self, stream: int = 0) -> None:
+        from wrapt import register_post_import_hook
+
         seed = self.seed + stream * 2**24
         random.seed(seed)
         np.random.seed(seed)
-        self._torch_seeded = "torch" in sys.modules
-        if self._torch_seeded:
-            from vsbench import compute
-
-            compute.seed(seed)
+        # Now, or else as soon as the method imports torch: one that needs none never waits for it.
+        register_post_import_hook(lambda torch: torch.manual_seed(seed), "torch")

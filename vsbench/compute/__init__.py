@@ -1,6 +1,6 @@
-"""Device, precision and seeding for methods that use torch. Importing this loads torch."""
+"""Device, precision and updates for methods that use torch. Importing this loads torch."""
 
-from vsbench.compute.device import dtype_of, precision, prepare, require_cuda, seed
+from vsbench.compute.device import dtype_of, precision, prepare, require_cuda
 from vsbench.compute.training import MasterOptimizer, load_weights, tensor, weights_of
 
 __all__ = [
@@ -10,7 +10,6 @@ __all__ = [
     "precision",
     "prepare",
     "require_cuda",
-    "seed",
     "tensor",
     "weights_of",
 ]

@@ -42,7 +42,3 @@ def precision(asked: str, device: str) -> str:
 
 def dtype_of(context: Context) -> torch.dtype:
     return torch.bfloat16 if context.precision == "bfloat16" else torch.float32
-
-
-def seed(value: int) -> None:
-    torch.manual_seed(value)

@@ -68,7 +68,6 @@ class Titler:
 
 
 def fit(train: Sequence[Talk], config: TcrConfig, context: Context) -> Iterator[Checkpoint]:
-    _ = context.device  # seeds torch before any weight is drawn
     blueprint, weights = starting_point(train, config)
     yield Titler(blueprint, weights, None, config, context).checkpoint()
 

@@ -43,6 +43,5 @@ def load(weights: Weights, config: RsSumConfig, context: Context) -> Checkpoint:
 
 
 def fit(train: Sequence[Video], config: RsSumConfig, context: Context) -> Iterator[Checkpoint]:
-    _ = context.device  # seeds torch before the untrained generator is drawn
     yield load(weights_of(Generator(train[0].features.shape[1], config)), config, context)
     yield load(trained_generator(train, config, context)[0], config, context)
