@@ -8,10 +8,11 @@ import pytest
 from clips import write_clip
 from vsbench import Context
 from vsbench.data.videos import read_videos
-from vsbench.models import Model, fit_chosen
+from vsbench.models import Model
 from vsbench.registry import get_method
 from vsbench.settings import configure
 from vsbench.tensors import read_tensors, write_tensors
+from vsbench.training import fit_chosen
 from vsbench.video.embed import Backbone
 
 

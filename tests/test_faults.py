@@ -156,7 +156,7 @@ def test_a_damaged_job_is_reported_and_redone(cli, diary, own, damage):
     assert "truncated or damaged" in table.notes[0]
     _, err = cli("run", "mine", "--protocol", own)
     assert "will run again" in err
-    assert "1 jobs to run" in err
+    assert "1 job to run" in err
     assert vsbench.compare("mine")[FIGURES].equals(whole[FIGURES])
 
 

@@ -10,7 +10,9 @@ import pytest
 
 import vsbench
 from vsbench.data.locate import dataset_file
+from vsbench.data.videos import read_videos
 from vsbench.protocol import load_protocol
+from vsbench.signals import distance_from_ends, unit_range
 from vsbench.summaries.judge import SummaryJudge
 
 
@@ -68,6 +70,23 @@ def test_gtscore(real, dataset, expected):
         scores = {key: group["gtscore"][()] for key, group in file.items()}
     means = vsbench.evaluate(scores, f"{dataset}-5fold", real).drop(columns="video").mean()
     assert_figures(pd.DataFrame({"gtscore": means}).T, {"gtscore": expected})
+
+
+@pytest.mark.parametrize(("dataset", "expected"), [("tvsum", "61.04 0.091 0.119"), ("summe", "47.4")])
+def test_rescaling_one_ranking_moves_f_and_not_tau(real, dataset, expected):
+    videos = read_videos(dataset_file(dataset, real)).videos
+    scores = {key: 0.6 + 0.3 * unit_range(distance_from_ends(video)) for key, video in videos.items()}
+    means = vsbench.evaluate(scores, f"{dataset}-5fold", real).drop(columns="video").mean()
+    assert_figures(pd.DataFrame({"rescaled": means}).T, {"rescaled": expected})
+
+
+@pytest.mark.parametrize(("dataset", "expected"), [("tvsum", 54.4), ("summe", 40.3)])
+def test_random_scores_over_all_videos(real, dataset, expected):
+    rng, videos = np.random.default_rng(0), read_videos(dataset_file(dataset, real)).videos
+    scores = {key: rng.random((100, video.steps)) for key, video in videos.items()}
+    draws = vsbench.evaluate(scores, f"{dataset}-cv", real).groupby("checkpoint").f_score.mean()
+    # The expected figure is a mean of as many draws, so the difference has twice the variance.
+    assert draws.mean() == pytest.approx(expected, abs=3 * 2**0.5 * draws.sem() + 0.05)
 
 
 @pytest.mark.parametrize("dataset", ["tvsum", "summe"])

@@ -28,7 +28,7 @@ def predictions(runs):
 
 def test_a_second_run_does_only_the_missing_jobs(cli, own):
     out, err = cli("run", "random", "--protocol", own, "--seeds", 1, "--folds", 1)
-    assert "1 jobs to run, 0 already" in err
+    assert "1 job to run, 0 already" in err
     assert "random: 1 of 2 seeds" in out
     assert "random: 1 of 2 folds" in out
     out, err = cli("run", "random", "--protocol", own)

@@ -39,6 +39,12 @@ class Video:
         return len(self.features)
 
     @property
+    def shot_lengths(self) -> Array:
+        """(shots,) in frames."""
+        lengths: Array = self.shots[:, 1] - self.shots[:, 0] + 1
+        return lengths
+
+    @property
     def shot_of_step(self) -> Array:
         """(steps,) the index of the shot that each step lies in."""
         return self.shots[:, 1].searchsorted(self.picks)

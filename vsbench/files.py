@@ -5,13 +5,15 @@ import json
 import os
 import re
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from vsbench.errors import UserError, blame
+
+T = TypeVar("T")
 
 
 def read_text(path: Path) -> str:
@@ -44,6 +46,16 @@ def check_output(out: Path, *inputs: Path | None) -> None:
         raise UserError(f"{out} is a folder. Name a file for the output.")
     if out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs):
         raise UserError(f"{out} is also an input. Choose another name for the output.")
+
+
+def format_for(out: Path, formats: Mapping[str, T], *inputs: Path | None) -> T:
+    """What `formats` holds for the suffix of an output that passes `check_output`."""
+    check_output(out, *inputs)
+    if out.suffix.lower() not in formats:
+        raise UserError(
+            f"Can't tell a format from the name {out.name}. End it in one of {', '.join(formats)}."
+        )
+    return formats[out.suffix.lower()]
 
 
 def digest(value: Any) -> str:

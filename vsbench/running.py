@@ -9,8 +9,9 @@ from typing import Any
 from vsbench.context import check_hardware
 from vsbench.errors import UserError
 from vsbench.jobs import slurm
-from vsbench.jobs.launch import missing_jobs, run_missing, slots
+from vsbench.jobs.launch import missing_jobs, run_missing
 from vsbench.jobs.plan import Manifest, Planner, assign
+from vsbench.jobs.slots import slots
 from vsbench.jobs.store import Job, Request, Store
 from vsbench.jobs.watching import Lines, Watcher
 from vsbench.registry import get_method

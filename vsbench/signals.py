@@ -21,7 +21,7 @@ def distance_from_ends(video: Video) -> Array:
 
 def shot_length(video: Video) -> Array:
     """(steps,) the frames in each step's shot."""
-    return np.asarray(np.diff(video.shots)[video.shot_of_step, 0] + 1)
+    return np.asarray(video.shot_lengths[video.shot_of_step])
 
 
 def contrastive_terms(features: Array, neighbours: float) -> tuple[Array, Array]:

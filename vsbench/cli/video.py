@@ -23,7 +23,7 @@ def train(
     """Train a method on a whole dataset, and save the model."""
     from vsbench.cli.progress import display
     from vsbench.context import Context
-    from vsbench.models import train_model
+    from vsbench.training import train_model
 
     with display() as shown:
         context = Context(seed, device, precision, progress=shown.of(method))

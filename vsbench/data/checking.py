@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from vsbench.data.labels import read_labels
 from vsbench.data.locate import dataset_file
 from vsbench.data.videos import read_videos
@@ -22,5 +20,5 @@ def check_dataset(path: Path) -> tuple[list[str], list[str]]:
     budget = Protocol(name="").budget
     for key, video in source.videos.items():
         if key not in source.lacks:
-            notes += no_fit(key, np.diff(video.shots)[:, 0] + 1, budget)
+            notes += no_fit(key, video.shot_lengths, budget)
     return source.problems + labels.problems, notes + labels.notes

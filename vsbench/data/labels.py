@@ -1,6 +1,5 @@
 """Reads the annotators' summaries and scores."""
 
-import csv
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,11 +7,11 @@ import h5py
 import numpy as np
 
 from vsbench.api import Array
+from vsbench.data.annotations import annotated_scores
 from vsbench.data.hdf5 import Unfit, numbers, open_hdf5
 from vsbench.data.locate import ANNOTATION_FILES, annotation_file
 from vsbench.data.videos import VideoFile
-from vsbench.errors import UserError, blame
-from vsbench.files import read_text
+from vsbench.errors import UserError
 
 SLACK = 2
 """Frames by which labels in the dataset's own file may be longer or shorter than their video."""
@@ -68,7 +67,7 @@ def _per_frame(group: h5py.Group, name: str, n_frames: int | None) -> Array:
 def _add_scores(labels: Labels, source: VideoFile, path: Path) -> None:
     """The Nth video of the annotations is the Nth of the dataset, and their frame counts must agree."""
     try:
-        annotated = _read_mat(path) if path.suffix == ".mat" else list(_read_tsv(path).values())
+        annotated = annotated_scores(path)
     except UserError as error:
         labels.problems.append(str(error).rstrip("."))
         return
@@ -88,40 +87,3 @@ def _add_scores(labels: Labels, source: VideoFile, path: Path) -> None:
             labels.problems.append(
                 f"{key}: {path.name} annotates {rows.shape[1]} frames, and the video has {video.n_frames}"
             )
-
-
-def annotated_ids(path: Path) -> list[str]:
-    """The ids of the videos in an annotation file, in order."""
-    if path.suffix != ".mat":
-        return list(_read_tsv(path))
-    with open_hdf5(path) as file:
-        references = file["tvsum50/video"][()].ravel() if "tvsum50/video" in file else ()
-        return ["".join(map(chr, file[each][()].ravel())) for each in references]
-
-
-def _read_mat(path: Path) -> list[Array]:
-    with open_hdf5(path) as file, blame(f"{path} is not TVSum's annotation file", KeyError, ValueError):
-        return [numbers(file, file[ref].name) for ref in file["tvsum50/user_anno"][()].ravel()]
-
-
-def _read_tsv(path: Path) -> dict[str, Array]:
-    """One row for each annotator: the video's id, its category, and a comma-separated score per frame."""
-    csv.field_size_limit(2**30)
-    videos: dict[str, list[Array]] = {}
-    for line, row in enumerate(csv.reader(read_text(path).splitlines(), delimiter="\t"), 1):
-        cells = [cell.strip() for cell in row]
-        if not any(cells) or (not videos and not "".join(cells[2:])[:1].isdigit()):
-            continue  # a blank line, or a heading
-        with blame(f"{path}, line {line}", ValueError):
-            if len(cells) < 3:
-                raise ValueError("expected an id, a category and scores, with tabs between them")
-            scores = np.array(cells[2].rstrip(",").split(","), np.float64)
-            rows = videos.setdefault(cells[0], [])
-            if not np.isfinite(scores).all():
-                raise ValueError("a score is NaN or infinite")
-            if rows and len(scores) != len(rows[0]):
-                raise ValueError(f"{len(scores)} scores, where {cells[0]}'s first row has {len(rows[0])}")
-        rows.append(scores)
-    if not videos:
-        raise UserError(f"{path} holds no rows of an id, a category and scores, with tabs between them.")
-    return {name: np.stack(rows) for name, rows in videos.items()}

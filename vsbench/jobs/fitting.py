@@ -14,11 +14,15 @@ from vsbench.task import Task
 
 def checkpoints(method: Method, train: Sequence[Any], config: Any, context: Context) -> Iterator[Checkpoint]:
     """The method's checkpoints, shown as progress as they come."""
-    epoch = -1
+    epoch, epochs, stages = -1, getattr(config, "epochs", None), None
     for epoch, checkpoint in enumerate(method.fit(tuple(train), config, context)):
         if not isinstance(checkpoint, Checkpoint):
             raise TypeError(f"{method.name} yielded a {type(checkpoint).__name__}, not a Checkpoint")
-        context.progress("fit", epoch, getattr(config, "epochs", None), stats_of(checkpoint))
+        stages = len(context.curves) if stages is None else stages
+        # A method that logs stages between its checkpoints counts its epochs there.
+        context.progress(
+            "fit", epoch, epochs if len(context.curves) == stages else None, stats_of(checkpoint)
+        )
         yield checkpoint
     if epoch < 0:
         raise ValueError(f"{method.name} yielded no checkpoint")

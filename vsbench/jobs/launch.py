@@ -1,8 +1,7 @@
-"""Runs jobs in local worker processes, with the cores and cards shared out."""
+"""Runs jobs in local worker processes."""
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 import threading
@@ -11,12 +10,9 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-from vsbench.errors import UserError
 from vsbench.jobs.store import Job, Request, Store
 from vsbench.jobs.watching import Watcher
 from vsbench.jobs.worker import Order
-
-MOST_DEFAULT_SLOTS = 8
 
 
 def missing_jobs(store: Store, requests: Sequence[Request], watcher: Watcher) -> list[tuple[Request, Job]]:
@@ -28,37 +24,6 @@ def missing_jobs(store: Store, requests: Sequence[Request], watcher: Watcher) ->
             if store.job_path(job).exists():
                 watcher.say(f"{store.job_path(job)} is truncated or damaged, so that job will run again.")
     return missing
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def slots(jobs: int | None, gpus: Sequence[int], device: str, protocol_jobs: int) -> list[dict[str, str]]:
-    """Each worker's environment.
-
-    The thread count can change a result's last bits, so it follows from the machine and the protocol, and
-    never from how many jobs happen to be missing.
-    """
-    if jobs is not None and jobs < 1:
-        raise UserError("Ask for at least one job at a time.")
-    if gpus and device == "cpu":
-        raise UserError("--gpus and --device cpu contradict each other. Drop one.")
-    inherited = os.environ.get("CUDA_VISIBLE_DEVICES")
-    cards = [str(index) for index in gpus]
-    if inherited is not None:
-        visible = [card.strip() for card in inherited.split(",") if card.strip()]
-        if any(not 0 <= index < len(visible) for index in gpus):
-            raise UserError(
-                f"--gpus counts from 0 within CUDA_VISIBLE_DEVICES={inherited}, which has {len(visible)}."
-            )
-        cards = [visible[index] for index in gpus]
-    on_gpu = device == "cuda" or (device == "auto" and inherited != "" and shutil.which("nvidia-smi"))
-    count = jobs or len(cards) or (1 if on_gpu else min(cores(), protocol_jobs, MOST_DEFAULT_SLOTS))
-    threads = {"OMP_NUM_THREADS": os.environ.get("OMP_NUM_THREADS") or str(max(1, cores() // count))}
-    return [
-        threads | ({"CUDA_VISIBLE_DEVICES": cards[n % len(cards)]} if cards else {}) for n in range(count)
-    ]
 
 
 class _Slot:

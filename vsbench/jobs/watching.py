@@ -50,7 +50,7 @@ class Lines(Watcher):
         self._done = self._missing = 0
 
     def begin(self, missing: int, stored: int) -> None:
-        self.say(f"{missing} jobs to run, {stored} already stored.")
+        self.say(f"{missing} job{'s' * (missing != 1)} to run, {stored} already stored.")
         self._missing = missing
         if missing:
             self.step(ALL, "", 0, missing, {})

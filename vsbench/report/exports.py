@@ -1,20 +1,13 @@
-"""Writes a report in the format that a file's suffix names. Users' text stays text in each."""
+"""A report as the text of each export format. Users' text stays text in all of them."""
 
 import json
 import re
-import unicodedata
-from collections.abc import Callable, Iterator
-from pathlib import Path
+from collections.abc import Callable
 
-from vsbench.errors import UserError
-from vsbench.files import check_output, write_whole
 from vsbench.report.frames import frame
+from vsbench.report.latex import to_latex
 from vsbench.report.leaderboard import Report
-from vsbench.report.sheets import Sheet, sheets
-
-
-def _all_sheets(report: Report) -> Iterator[Sheet]:
-    return (sheet for table in report.tables for sheet in sheets(report, table))
+from vsbench.report.sheets import all_sheets
 
 
 def to_csv(report: Report) -> str:
@@ -45,59 +38,12 @@ def _markdown(text: str) -> str:
 
 def to_markdown(report: Report) -> str:
     blocks = []
-    for sheet in _all_sheets(report):
+    for sheet in all_sheets(report):
         headings, *rows = ([_markdown(cell) for cell in row] for row in [sheet.headings, *sheet.rows])
         rule = [":--" if index < sheet.text_columns else "--:" for index in range(len(headings))]
         grid = "\n".join(f"| {' | '.join(row)} |" for row in [headings, rule, *rows])
         blocks += [f"### {_markdown(sheet.title)}", grid, *map(_markdown, sheet.notes)]
     return "\n\n".join(blocks) + "\n"
-
-
-_LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "*": "{*}",
-}
-_STANDALONE = r"""% Compile this file by itself, or \input it into a document that loads booktabs.
-\expandafter\ifx\csname @nodocument\endcsname\relax\def\vsbenchend{}\else
-\documentclass{article}\usepackage{booktabs}\usepackage[landscape,margin=15mm]{geometry}\begin{document}
-\def\vsbenchend{\end{document}}\fi
-"""
-_LATEX_ROWS = 32
-
-
-def _latex(text: str) -> str:
-    def one(character: str) -> str:
-        accented = character < "\u0100" and len(unicodedata.normalize("NFD", character)) == 2
-        if character.isprintable() and (character.isascii() or accented):
-            return _LATEX.get(character, character)
-        # XeLaTeX and LuaLaTeX take the character itself. pdfLaTeX would stop, so it gets the code point.
-        own = character if character.isprintable() else ""
-        return rf"\ifdefined\Umathchar {own}\else{{[}}U+{ord(character):04X}]\fi{{}}"
-
-    return "".join(map(one, " ".join(text.split())))
-
-
-def to_latex(report: Report) -> str:
-    lines = [_STANDALONE]
-    for sheet in _all_sheets(report):
-        headings, *rows = (" & ".join(map(_latex, row)) + r" \\" for row in [sheet.headings, *sheet.rows])
-        layout = ("l" * sheet.text_columns).ljust(len(sheet.headings), "r")
-        for first in range(0, len(rows), _LATEX_ROWS):  # a table can't break across pages
-            lines += [r"\begin{center}\small", rf"\textbf{{{_latex(sheet.title)}}}\par\nopagebreak\smallskip"]
-            lines += [rf"\begin{{tabular}}{{{layout}}}", r"\toprule", headings, r"\midrule"]
-            lines += [*rows[first : first + _LATEX_ROWS], r"\bottomrule", r"\end{tabular}"]
-            lines += [
-                *(rf"\par{{\footnotesize {_latex(note)}}}" for note in sheet.notes),
-                r"\end{center}",
-                "",
-            ]
-    return "\n".join([*lines, r"\vsbenchend", ""])
 
 
 def to_html(report: Report) -> str:
@@ -113,15 +59,3 @@ FORMATS: dict[str, Callable[[Report], str]] = {
     ".tex": to_latex,
     ".html": to_html,
 }
-
-
-def check_format(path: Path) -> None:
-    check_output(path)
-    if path.suffix.lower() not in FORMATS:
-        raise UserError(
-            f"Can't tell a format from the name {path.name}. End it in one of {', '.join(FORMATS)}."
-        )
-
-
-def export(report: Report, path: Path) -> None:
-    write_whole(path, FORMATS[path.suffix.lower()](report))

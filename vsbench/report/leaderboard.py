@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from vsbench.errors import UserError, unknown
-from vsbench.jobs.launch import run_missing, slots
+from vsbench.jobs.launch import run_missing
 from vsbench.jobs.plan import Planner, assign
+from vsbench.jobs.slots import slots
 from vsbench.jobs.store import Request, Store
 from vsbench.jobs.watching import Watcher
 from vsbench.protocol import Protocol

@@ -131,3 +131,7 @@ def sheets(report: Report, table: Table, everything: bool = True) -> list[Sheet]
     found = [standings(table)]
     found += [difference(table, pairs, report.names) for own, pairs in report.pairs if own is table and pairs]
     return found + (details(table) if everything else []) + ([per_video(table)] if report.per_video else [])
+
+
+def all_sheets(report: Report) -> list[Sheet]:
+    return [sheet for table in report.tables for sheet in sheets(report, table)]

@@ -14,6 +14,7 @@ from vsbench.compute import dtype_of, tensor
 from vsbench.context import Context
 from vsbench.data.videos import unit_length
 from vsbench.errors import UserError, blame, unknown
+from vsbench.video import backbone_name
 from vsbench.video.decode import Clip
 
 BATCH = 8
@@ -51,7 +52,7 @@ class Backbone:
                 f"No backbone here makes {name} features. "
                 "Train on a dataset from `vsbench data extract`, whose --like keeps a benchmark's shots."
             )
-        self.name, self.context = name.removeprefix("timm/"), context
+        self.name, self.context = backbone_name(name), context
         with blame(f"Can't load the backbone {name}", OSError, RuntimeError):
             model, config = _googlenet() if name == "googlenet" else _timm(self.name)
         self.size: tuple[int, int] = config["input_size"][:0:-1]

@@ -7,8 +7,8 @@ import h5py
 import numpy as np
 
 from vsbench.api import Array
+from vsbench.data.annotations import annotated_ids
 from vsbench.data.hdf5 import open_hdf5, text
-from vsbench.data.labels import annotated_ids
 from vsbench.data.locate import annotation_file
 from vsbench.data.videos import read_videos, refuse
 from vsbench.errors import UserError

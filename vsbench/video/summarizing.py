@@ -13,11 +13,12 @@ from vsbench import settings
 from vsbench.api import Array, Checkpoint, Video
 from vsbench.context import Context
 from vsbench.errors import UserError, blame
-from vsbench.files import check_output, replacing
+from vsbench.files import format_for, replacing
 from vsbench.jobs.fitting import predict
-from vsbench.models import Model, fit_chosen
+from vsbench.models import Model
 from vsbench.registry import get_method, get_task
-from vsbench.video import DEFAULT_BACKBONE, DEFAULT_METHOD
+from vsbench.training import fit_chosen
+from vsbench.video import DEFAULT_BACKBONE, DEFAULT_METHOD, backbone_name
 from vsbench.video.cuts import picks_to_the_end, snap_to_cuts
 from vsbench.video.decode import Clip
 from vsbench.video.embed import Backbone
@@ -73,7 +74,7 @@ def _scorer(recipe: Recipe, context: Context) -> tuple[str, Callable[[Video], Ar
     if recipe.method or recipe.settings:
         raise UserError("A model fixes its method and settings. Drop --method and --set, or drop --model.")
     model = Model(recipe.model, "summary")
-    if recipe.backbone and recipe.backbone.removeprefix("timm/") != model.card.backbone:
+    if recipe.backbone and backbone_name(recipe.backbone) != model.card.backbone:
         raise UserError(
             f"{model.path} was trained on {model.card.backbone}, not {recipe.backbone}. Drop --backbone."
         )
@@ -88,18 +89,13 @@ def _scorer(recipe: Recipe, context: Context) -> tuple[str, Callable[[Video], Ar
 def summarize(path: Path, outs: Sequence[Path], recipe: Recipe, context: Context) -> Summary:
     if not 0 < recipe.budget <= 1:
         raise UserError(f"--budget is a share of the video, above 0 and at most 1, not {recipe.budget}.")
-    for out in outs:
-        check_output(out, path, recipe.model)
-        if out.suffix.lower() not in WRITERS:
-            raise UserError(
-                f"Can't tell a format from the name {out.name}. End it in one of {', '.join(WRITERS)}."
-            )
+    writers = {out: format_for(out, WRITERS, path, recipe.model) for out in outs}
     backbone, score = _scorer(recipe, context)
     clip = Clip.open(path)
     count = recipe.count(clip.duration)
     video = snap_to_cuts(clip, video_of(clip, picks_to_the_end(clip), Backbone(backbone, context), count))
     summary = choose(clip, video, score(video), recipe.budget)
-    for out in outs:
+    for out, write in writers.items():
         with blame(f"Can't write {out}", OSError, av.FFmpegError), replacing(out) as temporary:
-            WRITERS[out.suffix.lower()](summary, temporary)
+            write(summary, temporary)
     return summary

@@ -13,7 +13,7 @@ from webvtt.errors import MalformedCaptionError, MalformedFileError
 
 from vsbench import Context, UserError
 from vsbench.errors import blame
-from vsbench.files import check_output, read_text, write_whole
+from vsbench.files import format_for, read_text, write_whole
 from vsbench.models import Model
 from vsbench.task import NO_BACKBONE
 from vsbench.video.decode import Clip
@@ -44,10 +44,7 @@ def read_transcript(path: Path) -> tuple[str, ...]:
 def title_video(
     video: Path, model: Path, transcript: Path | None, cover: Path | None, say: Callable[[str], None]
 ) -> str:
-    if cover:
-        check_output(cover, video, model, transcript)
-        if cover.suffix.lower() not in COVER_FORMATS:
-            raise UserError(f"Can't write a cover as '{cover.suffix}'. Use .jpg or .png.")
+    kind = format_for(cover, COVER_FORMATS, video, model, transcript) if cover else None
     sentences = read_transcript(transcript) if transcript else ()
     clip, saved, context = Clip.open(video), Model(model, "titles"), Context()
     with_frames = saved.card.backbone != NO_BACKBONE and saved.card.settings.get("frames", True)
@@ -67,8 +64,6 @@ def title_video(
             say(f"{model} was trained without frames, so the cover is the middle frame.")
         index = count // 2 if prediction["cover"] is None else prediction["cover"]
         picture = io.BytesIO()
-        clip.stills(times[index : index + 1])[0].save(
-            picture, COVER_FORMATS[cover.suffix.lower()], quality=92
-        )
+        clip.stills(times[index : index + 1])[0].save(picture, kind, quality=92)
         write_whole(cover, picture.getvalue())
     return str(prediction["title"])

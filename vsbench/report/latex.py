@@ -1,0 +1,52 @@
+"""A report as booktabs tables that compile, whatever text they hold."""
+
+import unicodedata
+
+from vsbench.report.leaderboard import Report
+from vsbench.report.sheets import all_sheets
+
+_ESCAPES = {character: f"\\{character}" for character in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",
+    "*": "{*}",
+}
+_STANDALONE = r"""% Compile this file by itself, or \input it into a document that loads booktabs.
+\expandafter\ifx\csname @nodocument\endcsname\relax\def\vsbenchend{}\else
+\documentclass{article}\usepackage{booktabs}\usepackage[landscape,margin=15mm]{geometry}\begin{document}
+\def\vsbenchend{\end{document}}\fi
+"""
+_ROWS = 32
+
+
+def _latex(text: str) -> str:
+    def one(character: str) -> str:
+        accented = character < "\u0100" and len(unicodedata.normalize("NFD", character)) == 2
+        if character.isprintable() and (character.isascii() or accented):
+            return _ESCAPES.get(character, character)
+        # XeLaTeX and LuaLaTeX take the character itself. pdfLaTeX would stop, so it gets the code point.
+        own = character if character.isprintable() else ""
+        return rf"\ifdefined\Umathchar {own}\else{{[}}U+{ord(character):04X}]\fi{{}}"
+
+    return "".join(map(one, " ".join(text.split())))
+
+
+def to_latex(report: Report) -> str:
+    lines = [_STANDALONE]
+    for sheet in all_sheets(report):
+        headings, *rows = (" & ".join(map(_latex, row)) + r" \\" for row in [sheet.headings, *sheet.rows])
+        layout = ("l" * sheet.text_columns).ljust(len(sheet.headings), "r")
+        for first in range(0, len(rows), _ROWS):  # a table can't break across pages
+            lines += [r"\begin{center}\small", rf"\textbf{{{_latex(sheet.title)}}}\par\nopagebreak\smallskip"]
+            lines += [rf"\begin{{tabular}}{{{layout}}}", r"\toprule", headings, r"\midrule"]
+            lines += [*rows[first : first + _ROWS], r"\bottomrule", r"\end{tabular}"]
+            lines += [
+                *(rf"\par{{\footnotesize {_latex(note)}}}" for note in sheet.notes),
+                r"\end{center}",
+                "",
+            ]
+    return "\n".join([*lines, r"\vsbenchend", ""])
