@@ -1,6 +1,9 @@
 """What the benchmarks share."""
 
 import argparse
+import os
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -20,6 +23,20 @@ def seconds(*works: Callable[[], object], repeats: int = 3, warm: bool = True) -
             if turn >= warm:
                 best[index] = min(best[index], time.perf_counter() - start)
     return best
+
+
+def measure(name: str, *words: object, repeats: int = 1) -> None:
+    """The best time of a Python command, and the peak memory of its largest process."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        with subprocess.Popen(
+            [sys.executable, *map(str, words)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        ) as child:
+            _, status, usage = os.wait4(child.pid, 0)
+        times.append(time.perf_counter() - start)
+        assert status == 0, words
+    print(f"{name:<56} {min(times):7.2f} s {usage.ru_maxrss / 2**10:7.0f} MB", flush=True)
 
 
 def report(name: str, plain: float, ours: float, extra: str = "") -> None:

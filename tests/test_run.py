@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import vsbench
-from vsbench.jobs import launch
+from vsbench.jobs import slots
 from vsbench.jobs.store import Store
 
 TINY = {"window": 16, "layers": 1, "heads": 2, "generator_epochs": 2, "epochs": 2}
@@ -154,14 +154,14 @@ def test_dry_run_prints_commands_that_do_the_work(cli, own):
 
 
 def test_threads_and_cards_are_shared_out(monkeypatch):
-    monkeypatch.setattr(launch, "cores", lambda: 12)
+    monkeypatch.setattr(slots, "cores", lambda: 12)
     monkeypatch.delenv("OMP_NUM_THREADS")
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "4,GPU-ab,7")
     expected = [{"OMP_NUM_THREADS": "4", "CUDA_VISIBLE_DEVICES": card} for card in ("GPU-ab", "7", "GPU-ab")]
-    assert launch.slots(3, [1, 2], "auto", 25) == expected
-    assert launch.slots(None, [], "cpu", 1) == [{"OMP_NUM_THREADS": "12"}]
+    assert slots.slots(3, [1, 2], "auto", 25) == expected
+    assert slots.slots(None, [], "cpu", 1) == [{"OMP_NUM_THREADS": "12"}]
     with pytest.raises(vsbench.UserError, match="CUDA_VISIBLE_DEVICES"):
-        launch.slots(None, [3], "auto", 25)
+        slots.slots(None, [3], "auto", 25)
 
 
 @pytest.mark.parametrize("words", ["--help", "methods", "methods trsum"])
