@@ -1,9 +1,6 @@
-"""How much F does pure noise gain when delta is chosen on each fold's test labels?
+"""How much F does pure noise gain when delta is chosen on each fold's test labels?"""
 
-Usage: python docs/examples/delta_noise.py TVSUM.h5
-"""
-
-import sys
+import argparse
 
 import h5py
 import numpy as np
@@ -12,7 +9,10 @@ import vsbench
 
 DELTAS, DRAWS = np.array([0.5, 0.6, 0.7, 0.8, 0.9]), 50
 
-with h5py.File(sys.argv[1]) as file:
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("data", help="TVSum's HDF5 file")
+data = parser.parse_args().data
+with h5py.File(data) as file:
     steps = {video: len(group["picks"]) for video, group in file.items()}
 
 rng, fixed, tuned = np.random.default_rng(0), [], []
@@ -21,7 +21,7 @@ for _ in range(DRAWS):
     noise = {
         video: rng.normal(DELTAS[:, None], 0.1, (len(DELTAS), n)).clip(0, 1) for video, n in steps.items()
     }
-    scored = vsbench.evaluate(noise, "tvsum-5fold", sys.argv[1])
+    scored = vsbench.evaluate(noise, "tvsum-5fold", data)
     f = scored.pivot_table("f_score", index="fold", columns="checkpoint")
     fixed.append(f[0].mean())
     tuned.append(f.max(axis=1).mean())

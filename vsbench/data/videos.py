@@ -39,7 +39,7 @@ class VideoFile:
 
 def refuse(path: Path, problems: list[str]) -> None:
     if problems:
-        more = f"\nThere are {len(problems) - 1} more: `vsbench data check {path}` lists them."
+        more = f"\n`vsbench data check {path}` lists all {len(problems)} problems."
         raise UserError(f"{path}: {problems[0]}.{more if problems[1:] else ''}")
 
 

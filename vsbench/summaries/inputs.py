@@ -31,10 +31,12 @@ def open_videos(path: Path, dataset: str = "") -> VideoFile:
 def folds_of(protocol: Protocol, source: VideoFile, extra: list[str]) -> list[Fold]:
     folds = resolve_folds(protocol, list(source.videos), extra)
     tested = {key for fold in folds for key in fold.test}
-    lacking = [(key, fields) for key, fields in source.lacks.items() if key in tested]
-    refuse(
-        source.path, [f"{key} is a test video, and lacks `{'`, `'.join(fields)}`" for key, fields in lacking]
-    )
+    for key, fields in source.lacks.items():
+        if key in tested:
+            raise UserError(
+                f"{source.path}: {key} is a test video, and lacks `{'`, `'.join(fields)}`.\n"
+                "Add that, or only train on such videos: with `vsbench train`, or a protocol's `train_files`."
+            )
     return folds
 
 
