@@ -90,7 +90,7 @@ def test_a_huge_video_is_refused_before_it_is_read(refused, own):
     assert "limit of 100,000" in refused("run", "random", "--protocol", own)
 
 
-def test_check_reports_everything_at_once(cli, own):
+def test_check_reports_everything_at_once(cli, refused, own):
     edit("video_1", features=poke((0, 0), np.inf), change_points=poke((3, 0), 1))
     edit("video_3", user_summary=lambda each: each[:, :-40])
     edit("video_4", picks=None)
@@ -101,6 +101,7 @@ def test_check_reports_everything_at_once(cli, own):
         " video_3",
     ]
     assert "training only, as they lack `picks`: video_4" in out
+    assert "data check" in refused("run", "random", "--protocol", own)
 
 
 @pytest.mark.parametrize(
