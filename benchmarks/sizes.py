@@ -50,6 +50,7 @@ def dataset(folder: Path, videos: int, shots: int) -> None:
         "compare": partial(vsbench.compare, runs=runs),
         "evaluate": partial(vsbench.evaluate, scores, protocol),
     }.items():
+        data.touch()  # so that each verb's first call reads the file
         first, again = timeit.repeat(verb, number=1, repeat=2)
         print(f"{'  vsbench.' + name:<56} {first:7.2f} s, then {again:.2f} s", flush=True)
 

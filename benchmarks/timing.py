@@ -1,7 +1,6 @@
 """What the benchmarks share."""
 
 import argparse
-import os
 import subprocess
 import sys
 import time
@@ -11,6 +10,14 @@ from pathlib import Path
 from vsbench import Video
 from vsbench.data.locate import dataset_file
 from vsbench.data.videos import read_videos
+
+# A child's peak memory starts from its parent's, so a small process stands between the two.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], capture_output=True, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def seconds(*works: Callable[[], object], repeats: int = 3, warm: bool = True) -> list[float]:
@@ -27,16 +34,9 @@ def seconds(*works: Callable[[], object], repeats: int = 3, warm: bool = True) -
 
 def measure(name: str, *words: object, repeats: int = 1) -> None:
     """The best time of a Python command, and the peak memory of its largest process."""
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        with subprocess.Popen(
-            [sys.executable, *map(str, words)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        ) as child:
-            _, status, usage = os.wait4(child.pid, 0)
-        times.append(time.perf_counter() - start)
-        assert status == 0, words
-    print(f"{name:<56} {min(times):7.2f} s {usage.ru_maxrss / 2**10:7.0f} MB", flush=True)
+    command = [sys.executable, "-c", _LAUNCHER, sys.executable, *map(str, words)]
+    best, peak = min(tuple(map(float, subprocess.check_output(command).split())) for _ in range(repeats))
+    print(f"{name:<56} {best:7.2f} s {peak / 2**10:7.0f} MB", flush=True)
 
 
 def report(name: str, plain: float, ours: float, extra: str = "") -> None:

@@ -74,6 +74,13 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def stamp(path: Path) -> tuple[str, int, int, int, int]:
+    """Changes whenever the file does."""
+    with blame(f"Can't read {path}", OSError):
+        stat = path.stat()
+    return str(path.absolute()), stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+
+
 def natural(name: str) -> list[int | str]:
     """A sort key that puts video_2 before video_10."""
     return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", name))]

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from vsbench.data.splits import with_splits
-from vsbench.errors import blame
+from vsbench.files import stamp
 from vsbench.protocol import Protocol, load_protocol
 from vsbench.registry import get_task
 from vsbench.task import Task
@@ -32,11 +32,9 @@ class Source:
     def path(self) -> Path:
         return self.files[0]
 
-    def stamps(self) -> tuple[tuple[str, int, int, int], ...]:
+    def stamps(self) -> tuple[object, ...]:
         """Changes whenever one of the files does."""
-        with blame("Can't read the data", OSError):
-            found = [(str(path), path.stat()) for path in self.files]
-        return tuple((name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in found)
+        return tuple(map(stamp, self.files))
 
 
 def open_protocol(protocol: Location, splits: Location | None) -> Protocol:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 import h5py
@@ -11,7 +12,7 @@ from vsbench.api import Array, Video
 from vsbench.data.catalog import CATALOG
 from vsbench.data.hdf5 import Unfit, integers, numbers, open_hdf5, text
 from vsbench.errors import UserError
-from vsbench.files import natural
+from vsbench.files import natural, stamp
 from vsbench.video.shots import default_count, find_shots, shots_from_cuts
 
 MAX_STEPS = 100_000
@@ -50,6 +51,12 @@ def unit_length(features: Array) -> Array:
 
 
 def read_videos(path: Path) -> VideoFile:
+    """The last file is kept until it changes, because one command asks for it several times."""
+    return _read_videos(path, stamp(path))
+
+
+@lru_cache(maxsize=1)
+def _read_videos(path: Path, stamp: object) -> VideoFile:
     found = VideoFile(path)
     with open_hdf5(path) as file:
         found.backbone = text(file.attrs["backbone"]) if "backbone" in file.attrs else None

@@ -1,5 +1,6 @@
 """Builds what summarizers receive. Nothing here reads a label."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from vsbench.api import Video
@@ -69,9 +70,9 @@ def training_set(path: Path) -> Dataset:
 
 
 def _dataset(source: VideoFile, items: dict[str, Video], folds: list[Fold]) -> Dataset:
-    if not source.backbone and source.dim == 1024:
-        standard = {each.downloads[0].sha256 for each in CATALOG.values()}
-        source.backbone = "googlenet-pool5" if file_digest(source.path) in standard else None
+    standard = {each.downloads[0].sha256 for each in CATALOG.values()}
+    if not source.backbone and source.dim == 1024 and file_digest(source.path) in standard:
+        source = replace(source, backbone="googlenet-pool5")
     return Dataset(items, folds, _features(source), source.backbone, source.synthetic)
 
 
