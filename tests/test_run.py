@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import h5py
 import numpy as np
@@ -12,6 +13,7 @@ import pytest
 
 import vsbench
 from vsbench.jobs import slots
+from vsbench.jobs.fitting import checkpoints
 from vsbench.jobs.store import Store
 
 TINY = {"window": 16, "layers": 1, "heads": 2, "generator_epochs": 2, "epochs": 2}
@@ -211,3 +213,18 @@ def test_a_torch_that_fit_imports_is_seeded_in_a_workers_first_job(cli, plugin, 
     """
     plugin(body)
     assert "failed" not in cli("run", "mine", "--protocol", own, "--jobs", 1)[1]
+
+
+@pytest.mark.parametrize(("logs", "totals"), [(False, [2, 2, 2]), (True, [2, None, None])])
+def test_checkpoints_count_against_epochs_unless_stages_lie_between_them(logs, totals):
+    def fit(train, config, context):
+        context.log("first", 1)
+        for _ in range(3):
+            yield vsbench.Checkpoint(len)
+            if logs:
+                context.log("round", 1)
+
+    steps = []
+    context = vsbench.Context(progress=lambda *step: steps.append(step))
+    list(checkpoints(vsbench.Method("mine", fit), [], SimpleNamespace(epochs=2), context))
+    assert [total for stage, _, total, _ in steps if stage == "fit"] == totals

@@ -142,9 +142,11 @@ def test_the_policy_gradient_is_the_exact_gradient(kind, scale):
     torch.testing.assert_close(torch.autograd.grad(estimate, logits), torch.autograd.grad(objective, logits))
 
 
-@given(
-    st.lists(st.tuples(st.integers(0, 3), st.sampled_from([0.0, 0.3, 0.45, 1.0])), min_size=1, max_size=16)
-)
+# st.floats refuses to run once a trainer has made this process flush denormals.
+REWARDS = st.integers(0, 10**6).map(lambda millionths: millionths / 10**6)
+
+
+@given(st.lists(st.tuples(st.integers(0, 3), REWARDS), min_size=1, max_size=16))
 def test_baselines_move_once_for_each_window(updates):
     expected = [0.1, 0.2, 0.3, 0.4]
     videos, rewards = (torch.tensor(column) for column in zip(*updates, strict=True))
