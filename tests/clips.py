@@ -7,6 +7,7 @@ import numpy as np
 
 SCENE_SECONDS = 2
 BITS = 10
+TITLE = "Summer holiday"
 
 
 def picture(number, scene, width, height):
@@ -33,14 +34,18 @@ def write_clip(
     """Returns each frame's time. There are 25 frames a second, of which `uneven` drops some."""
     times = [n / 25 for n in range(25 * seconds) if not (uneven and n // 25 % 2 and n % 5 in (1, 2, 3))]
     with av.open(str(path), "w") as out:
+        out.metadata["title"] = TITLE
         video = out.add_stream(codec, 25) if codec else None
         audio = out.add_stream(sound, 48000, layout="mono") if sound else None
         if video:
-            video.width, video.height = size[::-1] if rotation % 180 else size
-            video.pix_fmt = "yuv444p" if size[0] % 2 else "yuv420p"
-            video.options = {"crf": "18", "g": "40"} | ({"deadline": "realtime"} if "vp" in codec else {})
+            encoder = video.codec_context
+            encoder.width, encoder.height = size[::-1] if rotation % 180 else size
+            encoder.pix_fmt = "yuv444p" if size[0] % 2 else "yuv420p"
+            encoder.gop_size = 40
             if codec == "mpeg4":  # which has no crf
-                video.bit_rate, video.codec_context.qmax = 4_000_000, 2
+                encoder.bit_rate, encoder.qmax = 4_000_000, 2
+            else:
+                encoder.options = {"crf": "18"} | ({"deadline": "realtime"} if "vp" in codec else {})
             if rotation:
                 video.set_display_rotation(rotation)
             for number, time in enumerate(times):

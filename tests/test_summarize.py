@@ -8,7 +8,7 @@ import pytest
 import torch
 from PIL import Image
 
-from clips import SCENE_SECONDS, number_in, picture, pitch, read_clip, write_clip
+from clips import SCENE_SECONDS, TITLE, number_in, picture, pitch, read_clip, write_clip
 from vsbench import Context
 from vsbench.video.decode import Clip
 from vsbench.video.embed import Backbone
@@ -50,6 +50,15 @@ def test_the_summary_shows_the_chosen_shots_with_their_sound(cli, name, options)
         if 0.03 < into < 1.95:
             heard = np.abs(np.fft.rfft(sound[round(shown * 48000) :][:960])).argmax() * 50
             assert heard == pytest.approx(pitch(scene), abs=50)
+
+
+@pytest.mark.parametrize("name", ["tagged.avi", "tagged.mp4"])
+def test_a_title_in_an_old_encoding_is_no_obstacle(name):
+    write_clip(path := Path(name), 1, codec="mpeg4", sound=None)
+    content = path.read_bytes()
+    assert TITLE.encode() in content
+    path.write_bytes(content.replace(TITLE.encode(), "é".encode("latin-1") * len(TITLE)))
+    assert [number_in(image) for image in Clip.open(path).pictures([0, 24])] == [0, 24]
 
 
 def test_frames_are_found_across_long_gaps():

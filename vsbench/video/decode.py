@@ -26,9 +26,7 @@ def opened(path: Path) -> Iterator[av.container.InputContainer]:
     """Local files alone: a playlist can't make this fetch anything."""
     with (
         blame(f"{path} can't be read as a video, and may be truncated", av.FFmpegError, OSError),
-        av.open(
-            str(path.absolute()), options={"protocol_whitelist": "file"}, metadata_errors="replace"
-        ) as container,
+        av.open(path.absolute(), options={"protocol_whitelist": "file"}) as container,
     ):
         yield container
 
@@ -59,8 +57,8 @@ class Clip:
                 if (stamp := packet.dts if packet.pts is None else packet.pts) is None or not packet.size:
                     continue
                 end = float((stamp + (packet.duration or 0)) * packet.time_base)
-                ends[packet.stream.index] = max(end, ends.get(packet.stream.index, end))
-                if packet.stream is stream and not packet.is_discard:
+                ends[packet.stream_index] = max(end, ends.get(packet.stream_index, end))
+                if packet.stream_index == stream.index and not packet.is_discard:
                     stamps.append(stamp)
                     last = packet.duration or last
             if len(set(stamps)) < 2 or not stream.time_base or container.format.name == "tty":
@@ -71,7 +69,8 @@ class Clip:
                 )
             order = np.unique(stamps)
             span = order[-1] - order[0] + (last or order[-1] - order[-2])
-            return cls(path, stream.index, order, stream.time_base, float(int(span) * stream.time_base))
+            tick = Fraction(stream.time_base.numerator, stream.time_base.denominator)
+            return cls(path, stream.index, order, tick, float(int(span) * tick))
 
     @cached_property
     def times(self) -> Array:
@@ -101,7 +100,7 @@ class Clip:
         with opened(self.path) as container:
             stream = container.streams[self.stream]
             assert isinstance(stream, av.VideoStream)
-            stream.thread_type = "AUTO"
+            stream.codec_context.thread_type = "AUTO"
             # AVI's stamps are in decoding order, so its frames can only be counted.
             counted = container.format.name == "avi"
             needed, numbers = set(stamps), iter(self.stamps.tolist())

@@ -93,7 +93,7 @@ def render(summary: Summary, path: Path) -> None:
                 continue
             assert isinstance(frame, av.VideoFrame)
             if not video.codec_context.is_open:
-                video.width, video.height = frame.width, frame.height
+                video.codec_context.width, video.codec_context.height = frame.width, frame.height
                 video.codec_context.sample_aspect_ratio = aspect or Fraction(1)
                 for name in ("colorspace", "color_range", "color_primaries", "color_trc"):
                     setattr(video.codec_context, name, getattr(frame, name))
