@@ -86,11 +86,21 @@ def test_the_lstm_gradient_is_that_of_torch(steps, precision, seed):
 def test_casum_attention_by_hand():
     attention = torch.tensor([[0.5, 0.25, 0.25], [0.25, 0.25, 0.5], [0.5, 0.25, 0.25]])
     cosines = torch.tensor([[1, 0.3, 0], [0.3, 1, 0.5], [0, 0.5, 1]])
-    blocks, uniqueness, diversity = casum.concentrate(attention.log(), cosines, 2)
+    blocks, uniqueness, diversity = casum.concentrate(attention.log(), casum.contrasts_of(cosines, 2), 2)
     assert diversity.tolist() == pytest.approx([0.25, 0.5, (0.5 + 0.125) / 1.5])
     assert uniqueness.tolist() == pytest.approx([1 / 3] * 3)
     assert blocks[0].flatten().tolist() == pytest.approx([0.75, 0.75, 0.5, 0.75])
-    assert casum.concentrate(attention.log(), cosines, 3)[2].tolist() == [0, 0, 0]
+    assert casum.concentrate(attention.log(), casum.contrasts_of(cosines, 3), 3)[2].tolist() == [0, 0, 0]
+
+
+@given(st.integers(1, 70), st.integers(1, 30), st.integers(0, 99))
+def test_casum_scores_are_the_plain_ones(steps, block, seed):
+    torch.manual_seed(seed)
+    x = torch.tensor(random_video(steps, seed=seed).features)
+    model = casum.CaSum(x.shape[1], CaSumConfig(block=block, dropout=0))
+    products = [first @ second for first, second in model.pairs()]
+    for logits in (model(x), model(x, products, casum.contrasts_of(x @ x.T, block))):
+        torch.testing.assert_close(logits.sigmoid(), plain_baselines.casum_scores(model, x))
 
 
 def test_casum_dropout_keeps_the_mean():
@@ -104,7 +114,7 @@ def test_casum_dropout_keeps_the_mean():
     [("drdsn", DrDsnConfig(hidden=8, lr=1e-3)), ("casum", CaSumConfig(block=20, dropout=0))],
 )
 def test_updates_are_those_of_the_plain_form(name, config):
-    videos = [random_video(steps, seed=steps) for steps in (15, 47, 60)]
+    videos = [random_video(steps, seed=steps) for steps in (15, 47, 60, 32 * casum.KEEP + 1)]
     ours = get_method(name).fit(videos, config, Context(3, "cpu", "float32"))
     start = next(ours).weights()
     plain = getattr(plain_baselines, name)(videos, config, start, 3)

@@ -47,10 +47,12 @@ class MasterOptimizer:
         self.clip = clip
         self._fresh = True
 
-    def backward(self, loss: Tensor) -> None:
-        parts = list(torch.autograd.grad(loss, self.working, materialize_grads=True))
-        (torch._foreach_copy_ if self._fresh else torch._foreach_add_)(self.gradients, parts)
+    def backward(self, loss: Tensor, *others: Tensor) -> list[Tensor]:
+        """Adds up the weights' gradients, and returns those of `others`."""
+        parts = list(torch.autograd.grad(loss, [*others, *self.working], materialize_grads=True))
+        (torch._foreach_copy_ if self._fresh else torch._foreach_add_)(self.gradients, parts[len(others) :])
         self._fresh = False
+        return parts[: len(others)]
 
     @torch.no_grad()
     def step(self, lr: float | None = None) -> None:

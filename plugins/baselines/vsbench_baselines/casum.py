@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 import torch
@@ -14,9 +14,20 @@ from vsbench.compute import dtype_of, tensor
 from vsbench_baselines.config import CaSumConfig
 from vsbench_baselines.scoring import adam, head_logits, restored, score
 
+# A video's contrasts are kept between epochs while they are at most this many times the size of its features.
+KEEP = 4
 
-def concentrate(logits: Tensor, similarity: Tensor, block: int) -> tuple[Tensor, Tensor, Tensor]:
-    """From (steps, steps) attention logits and cosines: the diagonal blocks of attention, as
+
+def contrasts_of(cosines: Tensor, block: int) -> Tensor:
+    """(steps, steps) dissimilarities to the frames of other blocks. A row that has any sums to 1."""
+    weights = (1 - cosines.float()).clamp_min_(0)
+    for first in range(0, len(weights), block):
+        weights[first : first + block, first : first + block] = 0
+    return weights.div_(weights.sum(1, keepdim=True).clamp_min(1e-6))
+
+
+def concentrate(logits: Tensor, contrasts: Tensor, block: int) -> tuple[Tensor, Tensor, Tensor]:
+    """From (steps, steps) attention logits and contrasts: the diagonal blocks of attention, as
     (blocks, block, block) with each frame's diversity added to its column, then uniqueness and diversity.
     """
     steps = len(logits)
@@ -27,9 +38,7 @@ def concentrate(logits: Tensor, similarity: Tensor, block: int) -> tuple[Tensor,
     log_attention = logits.float().log_softmax(1)
     attention = log_attention.exp()
     entropy = -torch.linalg.vecdot(attention.detach(), log_attention.detach())
-    weights = (1 - similarity.float()).clamp_min_(0)
-    weights[inside] = 0
-    diversity = torch.linalg.vecdot(attention, weights) / weights.sum(1).clamp_min(1e-6)
+    diversity = torch.linalg.vecdot(attention, contrasts)
     blocks = (attention[inside] + diversity[position][:, None, :]) * real[:, None, :]
     return blocks, F.normalize(entropy, p=1, dim=0), diversity.detach()
 
@@ -55,27 +64,43 @@ class CaSum(nn.Module):
         kept = torch.from_numpy((draws >= self.rate * 2**16).view(np.uint8)).view(x.shape)
         return x * kept.to(x.dtype).div_(1 - self.rate)
 
-    def forward(self, x: Tensor) -> Tensor:
-        blocks, *traits = concentrate(self.query(x) @ self.key(x).T, x @ x.T, min(self.block, len(x)))
-        values = F.pad(self.value(x), (0, 0, 0, blocks.shape[:2].numel() - len(x)))
+    def pairs(self) -> list[tuple[Tensor, Tensor]]:
+        """The maps that act one straight after the other: query then key, and value then output."""
+        return [(self.query.weight.T, self.key.weight), (self.value.weight.T, self.out.weight[:, :-2].T)]
+
+    def forward(self, x: Tensor, products: Sequence[Tensor] = (), contrasts: Tensor | None = None) -> Tensor:
+        """Training passes in what it has worked out before: the product of each pair, and the contrasts."""
+        attend, carry = [[product] for product in products] or self.pairs()
+        blocks, *traits = concentrate(
+            reduce(torch.matmul, attend, x) @ x.T,
+            contrasts_of(x @ x.T, self.block) if contrasts is None else contrasts,
+            min(self.block, len(x)),
+        )
+        values = F.pad(reduce(torch.matmul, carry, x), (0, 0, 0, blocks.shape[:2].numel() - len(x)))
         attended = (blocks.to(x.dtype) @ values.view(len(blocks), -1, x.shape[1])).flatten(0, 1)[: len(x)]
-        y = self.out(torch.cat([attended, torch.stack(traits, 1).to(x.dtype)], 1)) + x
+        y = torch.addmm(attended + x, torch.stack(traits, 1).to(x.dtype), self.out.weight[:, -2:].T)
         y = self.hidden(self.norm1(self.drop(y))).relu()
         return head_logits(self.head, self.norm2(self.drop(y)))
 
 
 def fit(train: Sequence[Video], config: CaSumConfig, context: Context) -> Iterator[Checkpoint]:
     inputs = [tensor(video.features, context.device).to(dtype_of(context)) for video in train]
+    kept = [contrasts_of(x @ x.T, config.block) if len(x) <= KEEP * x.shape[1] else None for x in inputs]
     model = CaSum(inputs[0].shape[1], config, context.seed)
     optimizer = adam(model, config.lr, context.device, dtype_of(context))
 
     yield Checkpoint(partial(score, model), weights=optimizer.weights)
     for _ in range(config.epochs):
         total = torch.zeros((), device=context.device)
-        for features in inputs:
-            loss = (model(features).sigmoid().mean() - config.delta).abs()
-            optimizer.backward(loss)
+        # The weights stand still for an epoch, so the videos share each product, and its way back.
+        products = torch.stack([first @ second for first, second in model.pairs()])
+        shared = [product.detach().requires_grad_() for product in products]
+        gradients = torch.zeros_like(products, dtype=torch.float32)
+        for features, contrasts in zip(inputs, kept, strict=True):
+            loss = (model(features, shared, contrasts).sigmoid().mean() - config.delta).abs()
+            torch._foreach_add_(list(gradients), optimizer.backward(loss, *shared))
             total += loss.detach()
+        optimizer.backward((products * gradients).sum())
         optimizer.step()
         yield Checkpoint(partial(score, model), {"loss": total.item() / len(train)}, optimizer.weights)
 
