@@ -1,6 +1,7 @@
 """From generated clips to summaries, with the real weights of resnet18.a1_in1k."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -127,6 +128,16 @@ def test_fast_features_are_timms_own():
     expected = model(torch.stack([transform(Image.fromarray(each)) for each in pictures]))
     ours = torch.tensor(Backbone("resnet18.a1_in1k", Context(device="cpu")).embed(pictures))
     assert torch.cosine_similarity(ours, expected).min() > 0.99
+
+
+def test_a_clip_is_embedded_in_order_and_torch_keeps_its_threads():
+    write_clip("talk.mp4", 2, sound=None)
+    clip, picks, threads = Clip.open(Path("talk.mp4")), np.arange(43), torch.get_num_threads()
+    backbone = Backbone("resnet18.a1_in1k", Context(0, "cpu", "float32"))
+    expected = backbone.embed(list(clip.pictures(picks, backbone.size)))
+    assert backbone.embed_clip(clip, picks) == pytest.approx(expected, abs=1e-5)
+    with ThreadPoolExecutor(1) as later:
+        assert later.submit(torch.get_num_threads).result() == threads
 
 
 def test_googlenet_is_wired_to_its_pooling_layer(monkeypatch):

@@ -1,7 +1,8 @@
 """From frames to unit-length features."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
@@ -18,6 +19,7 @@ from vsbench.video import backbone_name
 from vsbench.video.decode import Clip
 
 BATCH = 8
+AHEAD = 3
 _IMAGENET = {"input_size": (3, 224, 224), "mean": (0.485, 0.456, 0.406), "std": (0.229, 0.224, 0.225)}
 
 
@@ -69,16 +71,27 @@ class Backbone:
         )
 
     def embed_clip(self, clip: Clip, picks: Array) -> Array:
-        """One batch is decoded while the one before it is embedded, so memory stays flat."""
+        """Decoding runs only a few batches ahead of embedding, so memory stays flat."""
         pictures: Iterator[Array] = iter(clip.pictures(picks, self.size))
-        parts = []
-        with ThreadPoolExecutor(1) as decoder:
-            coming = decoder.submit(list, islice(pictures, BATCH))
-            while batch := coming.result():
-                coming = decoder.submit(list, islice(pictures, BATCH))
-                parts.append(self.embed(batch))
+        parts: list[Future[Array]] = []
+        with _two_workers() as workers:
+            while batch := list(islice(pictures, BATCH)):
+                parts.append(workers.submit(self.embed, batch))
+                if len(parts) > AHEAD:
+                    parts[-1 - AHEAD].result()
                 self.context.progress("frames", min(BATCH * len(parts), len(picks)), len(picks), {})
-        return np.concatenate(parts)
+        return np.concatenate([part.result() for part in parts])
+
+
+@contextmanager
+def _two_workers() -> Iterator[ThreadPoolExecutor]:
+    """Each has half of torch's threads. As one team, all would wait whenever the decoder took a core."""
+    threads = torch.get_num_threads()
+    try:
+        with ThreadPoolExecutor(2, initializer=lambda: torch.set_num_threads(max(1, threads // 2))) as pool:
+            yield pool
+    finally:
+        torch.set_num_threads(threads)
 
 
 def _fold_batch_norms(model: nn.Module) -> nn.Module:
