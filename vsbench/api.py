@@ -105,6 +105,11 @@ class Method:
     task: str = "summary"
     trial: Mapping[str, Any] = field(default_factory=dict)
     """Settings that keep `vsbench check` quick. It cuts every count of epochs to 2 anyway."""
+    upgrade: Callable[[Mapping[str, Any]], tuple[str, Mapping[str, Any]]] | None = None
+    """Reads the settings of a stored run or model, which an earlier version of the plugin may have written.
+
+    It returns the name of the method and the settings that mean the same today.
+    """
 
     def __post_init__(self) -> None:
         if not is_dataclass(self.config):

@@ -39,6 +39,9 @@ class Model:
         with blame(f"{path} is not a vsbench model", KeyError, ValidationError):
             check_format(path, int(about["format"]), FORMAT)
             self.path, self.card = path, Card.model_validate_json(about["card"])
+        if upgrade := get_method(self.card.method).upgrade:
+            name, values = upgrade(self.card.settings)
+            self.card = self.card.model_copy(update={"method": name, "settings": dict(values)})
         self.method = get_method(self.card.method)
         if self.method.task != task:
             raise UserError(

@@ -65,8 +65,8 @@ class Run:
             raise UserError(
                 f"This command has no job {only}: the data or the plugin changed. List the jobs again."
             )
-        whole = 1 if only else len(requests[0].tests) * requests[0].protocol.seeds
-        environments = slots(self.jobs, self.gpus, self.device, whole)
+        asked = 1 if only else len({job.id for request in requests for job in request.jobs})
+        environments = slots(self.jobs, self.gpus, self.device, asked)
         if self.device == "cuda":
             from vsbench.compute import require_cuda
 

@@ -13,11 +13,11 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def slots(jobs: int | None, gpus: Sequence[int], device: str, protocol_jobs: int) -> list[dict[str, str]]:
+def slots(jobs: int | None, gpus: Sequence[int], device: str, asked: int) -> list[dict[str, str]]:
     """Each worker's environment.
 
-    The thread count can change a result's last bits, so it follows from the machine and the protocol, and
-    never from how many jobs happen to be missing.
+    The thread count can change a result's last bits, so it follows from the machine and the number of jobs
+    that the command asks for, and never from how many of them happen to be missing.
     """
     if jobs is not None and jobs < 1:
         raise UserError("Ask for at least one job at a time.")
@@ -33,7 +33,7 @@ def slots(jobs: int | None, gpus: Sequence[int], device: str, protocol_jobs: int
             )
         cards = [visible[index] for index in gpus]
     on_gpu = device == "cuda" or (device == "auto" and inherited != "" and shutil.which("nvidia-smi"))
-    count = jobs or len(cards) or (1 if on_gpu else min(cores(), protocol_jobs, MOST_DEFAULT_SLOTS))
+    count = jobs or len(cards) or (1 if on_gpu else min(cores(), asked, MOST_DEFAULT_SLOTS))
     threads = {"OMP_NUM_THREADS": os.environ.get("OMP_NUM_THREADS") or str(max(1, cores() // count))}
     return [
         threads | ({"CUDA_VISIBLE_DEVICES": cards[n % len(cards)]} if cards else {}) for n in range(count)
