@@ -27,7 +27,7 @@ def missing_jobs(store: Store, requests: Sequence[Request], watcher: Watcher) ->
 
 
 class _Slot:
-    """One worker process, started again if a job kills it."""
+    """One worker process. After a failed job it gets a new one, because a CUDA error outlasts its job."""
 
     def __init__(self, environment: Mapping[str, str]) -> None:
         self.environment = {**os.environ, **environment}
@@ -48,9 +48,13 @@ class _Slot:
         with suppress(BrokenPipeError):
             print(json.dumps(brief.model_dump(mode="json")), file=self.process.stdin, flush=True)
         for event in map(json.loads, self.process.stdout):
-            if "error" in event:
-                return str(event["error"]) if event["error"] is not None else None
-            watcher.step(order.request.describe(order.job), *event["step"])
+            if "step" in event:
+                watcher.step(order.request.describe(order.job), *event["step"])
+            elif event["error"] is None:
+                return None
+            else:
+                self.close()
+                return str(event["error"])
         status = self.process.wait()
         self.close()
         return f"its process died with {f'signal {-status}' if status < 0 else f'status {status}'}"
@@ -73,6 +77,7 @@ def _run_all(orders: Sequence[Order], environments: Sequence[Mapping[str, str]],
             while order := waiting.popleft():
                 store, name = Store(order.runs), order.request.describe(order.job)
                 if not store.has(order.job):  # another run on this folder may have done it since
+                    watcher.start(name)
                     error = slot.run(order, watcher)
                     if error and not stopping.is_set():
                         failed += 1
