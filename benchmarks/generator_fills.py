@@ -1,51 +1,62 @@
-"""TR-SUM's generator against two fills that learn nothing, on held-out frames of which half are masked.
+"""TR-SUM's generator against fills that learn nothing, on the held-out videos of tvsum-dev.
 
-It takes the generator of fold 0 and seed 0 from the runs folder, or trains it there.
+Half of the frames are masked at random, as they are for the summarizer's rewards. Every fill is made and
+judged in the generator's own feature space.
 """
 
-from pathlib import Path
+from collections.abc import Sequence
+from statistics import fmean
 
 import numpy as np
 import torch
+from torch.nn import functional as F
 
 from benchmarks.timing import tvsum_parser
-from vsbench import Context
-from vsbench.jobs.plan import Manifest, training_key
-from vsbench.jobs.store import Store
+from vsbench import Context, Video, Weights
+from vsbench.compute import tensor
 from vsbench.sources import open_source
 from vsbench_trsum import windows
 from vsbench_trsum.batching import Features
-from vsbench_trsum.config import TrSumConfig
-from vsbench_trsum.generator import frozen_generator, trained_generator
+from vsbench_trsum.config import PaperConfig, TrSumConfig
+from vsbench_trsum.generator import GeneratorTrainer, trained_generator
+from vsbench_trsum.model import Generator, restored
+from vsbench_trsum.projection import projection_in
 from vsbench_trsum.reconstruction import frame_losses, losses_of
+
+
+def fills(
+    weights: Weights, videos: Sequence[Video], config: TrSumConfig, context: Context
+) -> dict[str, float]:
+    """Each fill's mean loss on the masked frames."""
+    rng, features = np.random.default_rng(0), Features(videos, projection_in(weights), context)
+    frames = tensor(windows.for_epoch(videos, config.window, rng).frames, context.device)
+    masked = (frames >= 0) & tensor(rng.random(frames.shape) < 0.5, context.device)
+    shown, steps = frames.masked_fill(masked, -1), torch.arange(config.window, device=context.device)
+    generator = restored(Generator, weights, config, context)
+    losses = {"generator": losses_of(generator, features, frames, shown, config)}
+    for name, slope in (("mean of the visible frames", 0.0), ("neighbours by exp(-distance)", 1.0)):
+        shares = (-slope * (steps - steps[:, None]).abs()).where(shown[:, None] >= 0, -1e9).softmax(-1)
+        fill = F.normalize(shares @ features.targets(shown), dim=-1)
+        losses[name] = frame_losses(fill, features.targets(frames), (frames >= 0).sum(1), config)
+    return {name: loss[masked].mean().item() for name, loss in losses.items()}
+
 
 if __name__ == "__main__":
     parser = tvsum_parser(__doc__)
-    parser.add_argument("--width", type=int, default=0)
-    parser.add_argument("--runs", type=Path, default=Path("runs"))
+    parser.add_argument("--width", type=int, default=128)
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--paper", action="store_true", help="train trsum-paper's generator")
     args = parser.parse_args()
-    source, config = open_source("tvsum-5fold", args.data), TrSumConfig(width=args.width)
+    source = open_source("tvsum-dev", args.data)
     dataset = source.task.load(source.protocol, source.path)
-    training = training_key("trsum", 0, "auto", Manifest.of(dataset, source.protocol), 0)
-    context = Context(0, "cpu", stage_path=lambda key: Store(args.runs).stage_path([training, key]))
     train, test = (
         [dataset.items[key] for key in keys] for keys in (dataset.folds[0].train, dataset.folds[0].test)
     )
-    generator = frozen_generator(trained_generator(train, config, context)[0], config, context)
-
-    rng, features = np.random.default_rng(0), Features(test, context)
-    frames = torch.tensor(windows.for_epoch(test, config.window, rng).frames)
-    masked = (frames >= 0) & torch.tensor(rng.random(frames.shape) < 0.5)
-    shown = frames.masked_fill(masked, -1)
-    distance = (torch.arange(config.window) - torch.arange(config.window)[:, None]).abs()
-    losses = {"generator": losses_of(generator, features, frames, shown, config)}
-    for name, nearness in (
-        ("mean of the visible frames", 0 * distance),
-        ("neighbours by exp(-distance)", -distance),
-    ):
-        weights = nearness.where(shown[:, None] >= 0, -1e9).float().softmax(-1)
-        losses[name] = frame_losses(
-            weights @ features.targets(shown), features.targets(frames), masked, config
-        )
-    for name, loss in losses.items():
-        print(f"{name:<30} {loss[masked].mean():.3f}")
+    config, rows = (PaperConfig if args.paper else TrSumConfig)(width=args.width), []
+    for seed in range(args.seeds):
+        context = Context(seed)
+        untrained = fills(GeneratorTrainer(train, config, context).weights(), test, config, context)
+        trained = fills(trained_generator(train, config, context)[0], test, config, context)
+        rows.append({"untrained generator": untrained["generator"], **trained})
+    for name in rows[0]:
+        print(f"{name:<30} {fmean(row[name] for row in rows):.4f}")

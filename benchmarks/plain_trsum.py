@@ -3,6 +3,8 @@
 It takes the same batches as the real trainers, and the tests hold those to its losses and gradients.
 """
 
+import math
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -10,29 +12,44 @@ from torch.nn import functional as F
 from vsbench import Weights
 from vsbench_trsum.config import TrSumConfig
 
+# Without gradients, torch's layers would take a shortcut that reads every mask as true or false.
+torch.backends.mha.set_fastpath_enabled(False)
+
 
 class PlainModel(nn.Module):
     def __init__(self, dim: int, config: TrSumConfig, weights: Weights) -> None:
         super().__init__()
+        self.config, self.interpolating = config, config.encoder == "interpolating"
         width = config.width or dim
-        layer = nn.TransformerEncoderLayer(width, config.heads, 4 * width, dropout=0, batch_first=True)
+        layer = nn.TransformerEncoderLayer(
+            width, config.heads, 4 * width, dropout=0, batch_first=True, norm_first=self.interpolating
+        )
         self.encoder = nn.TransformerEncoder(layer, config.layers, enable_nested_tensor=False)
         self.encoder.project = nn.Identity() if width == dim else nn.Linear(dim, width)
         if "head.weight" in weights:
             self.head = nn.Linear(width, 1)
         else:
             self.restore = nn.Identity() if width == dim else nn.Linear(width, dim)
-        self.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
+        self.load_state_dict({name: torch.tensor(weights[name]) for name in self.state_dict()})
 
-    def forward(self, x: Tensor, real: Tensor) -> Tensor:
-        hidden = self.encoder(self.encoder.project(x), src_key_padding_mask=~real)
-        return self.head(hidden) if hasattr(self, "head") else self.restore(hidden)
+    def forward(self, x: Tensor, seen: Tensor) -> Tensor:
+        x, ignored = self.encoder.project(x), ~seen * -1e4
+        if not self.interpolating:
+            hidden = self.encoder(x, src_key_padding_mask=ignored)
+            return self.head(hidden) if hasattr(self, "head") else self.restore(hidden)
+        steps = torch.arange(x.shape[1], device=x.device)
+        bias = -self.config.nearness * (steps - steps[:, None]).abs().clamp_min(1).log()
+        hidden = self.encoder(x * x.shape[2] ** 0.5, bias, ignored, is_causal=False)
+        if hasattr(self, "head"):
+            return self.head(F.layer_norm(hidden, hidden.shape[-1:]))
+        return F.normalize(self.restore(hidden), dim=-1) * seen.any(1)[:, None, None]
 
 
 def frame_losses(generator: PlainModel, features: Tensor, frames: Tensor, shown: Tensor) -> Tensor:
     real, target = frames >= 0, features[frames]
-    rebuilt = generator(features[shown], real)
-    return (1 - F.cosine_similarity(rebuilt, target, dim=-1) + (rebuilt - target).abs().mean(-1)) * real
+    seen, counted = (shown >= 0, real & (shown < 0)) if generator.interpolating else (real, real)
+    rebuilt = generator(features[shown], seen)
+    return (1 - F.cosine_similarity(rebuilt, target, dim=-1) + (rebuilt - target).abs().mean(-1)) * counted
 
 
 def generator_loss(generator: PlainModel, features: Tensor, frames: Tensor, shown: Tensor) -> Tensor:
@@ -51,17 +68,26 @@ def summarizer_loss(
     frames, video, draws = batch
     real = frames >= 0
     steps = real.sum(1)
-    scores = summarizer(features[frames], real)[..., 0].sigmoid()
-    loss = config.beta * ((scores * real).sum(1) / steps - config.delta).abs()
-    rewards = []
+    logits = summarizer(features[frames], real)[..., 0]
+    if config.centre_logits:
+        means = (logits * real).sum(1) / steps
+        logits = logits - means[:, None] + math.log(config.delta / (1 - config.delta))
+    scores = logits.sigmoid()
+    rewards, log_probabilities = [], []
     for draw in draws.unbind(1):
         kept = draw < scores
         with torch.no_grad():
             losses = frame_losses(generator, features, frames, torch.where(kept, frames, -1))
         rewards.append(torch.sigmoid(-losses.sum(1) / steps))
-        log_probability = (torch.where(kept, scores, 1 - scores).log() * real).sum(1) / steps
-        loss = loss - (rewards[-1] - baselines[video]) * log_probability / config.episodes
-    return loss.mean(), torch.stack(rewards).mean(0)
+        log_probabilities.append((torch.where(kept, scores, 1 - scores).log() * real).sum(1))
+    reward, log_probability = torch.stack(rewards), torch.stack(log_probabilities)
+    if config.log_probability == "mean":
+        log_probability = log_probability / steps
+    advantage = reward - (baselines[video] if config.baseline == "moving" else reward.mean(0))
+    if config.baseline == "scaled":
+        advantage = advantage / reward.std(0, correction=0).clamp_min(1e-5)
+    regulariser = ((scores * real).sum(1) / steps - config.delta).abs()
+    return (config.beta * regulariser - (advantage * log_probability).mean(0)).mean(), reward.mean(0)
 
 
 def update(model: nn.Module, optimizer: torch.optim.Optimizer, loss: Tensor) -> None:

@@ -8,8 +8,7 @@ import torch
 from benchmarks import plain_trsum as plain
 from benchmarks.timing import report, seconds, tvsum_parser, tvsum_videos
 from vsbench import Context, Video
-from vsbench.compute import dtype_of
-from vsbench_trsum.config import TrSumConfig
+from vsbench_trsum.config import PaperConfig, TrSumConfig
 from vsbench_trsum.generator import GeneratorTrainer, learning_rate
 from vsbench_trsum.summarizer import SummarizerTrainer
 
@@ -36,17 +35,10 @@ class PlainGenerator:
         return total / count
 
 
-def product_rate(context: Context) -> float:
-    """FLOP/s of a large matrix product in the precision under test."""
-    size = 2048 if context.device == "cpu" else 8192
-    a = torch.randn(size, size, device=context.device, dtype=dtype_of(context))
-    return 2 * size**3 / seconds(lambda: (a @ a.T)[0, 0].item(), repeats=10)[0]
-
-
 def time_stages(videos: Sequence[Video], config: TrSumConfig, context: Context, repeats: int) -> None:
     first = GeneratorTrainer(videos, config, context)
     plain_first = PlainGenerator(GeneratorTrainer(videos, config, context))
-    weights, features = first.optimizer.weights(), first.features
+    weights, features = first.weights(), first.features
     frozen = plain.PlainModel(features.dim, config, weights).to(context.device)
     batch = first.batches()[0]
     with torch.no_grad():
@@ -64,18 +56,14 @@ def time_stages(videos: Sequence[Video], config: TrSumConfig, context: Context, 
             for video, reward in zip(batch[1].tolist(), rewards.tolist(), strict=True):
                 baselines[video] = 0.9 * baselines[video] + 0.1 * reward
 
-    # Multiply-adds in linear layers, for real frames alone. One token stands for all masked ones.
-    per_pass = 2 * 2 * sum(v.steps for v in videos) * sum(w.size for w in weights.values() if w.ndim == 2)
     stages = {
-        "generator": (lambda: plain_first.epoch(0), lambda: first.epoch(0), 3, 3 * 0.8),
-        "summarizer": (plain_second, second.epoch, 3 + config.episodes, 3 + config.episodes / 2),
+        "generator": (lambda: plain_first.epoch(0), lambda: first.epoch(0)),
+        "summarizer": (plain_second, second.epoch),
     }
-    for name, (baseline, ours, passes, done) in stages.items():
+    for name, (baseline, ours) in stages.items():
         ours()
         slow, fast = seconds(baseline, ours, repeats=repeats, warm=context.device == "cuda")
-        share = per_pass / fast / product_rate(context)
-        note = f"{share * passes:.0%} of the product rate ({share * done:.0%} counting only products done)"
-        report(f"{name}, width {config.width}, {context.precision}", slow, fast, note)
+        report(f"{name}, width {config.width}, {context.precision}", slow, fast)
 
 
 def agreement(videos: Sequence[Video], config: TrSumConfig, device: str, precision: str) -> None:
@@ -97,11 +85,13 @@ if __name__ == "__main__":
     parser.add_argument("--device", default="auto")
     parser.add_argument("--precision", default="auto")
     parser.add_argument("--agreement", type=int, metavar="EPOCHS", help="compare final losses instead")
+    parser.add_argument("--paper", action="store_true", help="time trsum-paper")
     args = parser.parse_args()
     data = tvsum_videos(args.data, args.videos)
+    recipe = PaperConfig if args.paper else TrSumConfig
     for width in args.widths:
         if args.agreement:
-            settings = TrSumConfig(width=width, generator_epochs=args.agreement)
+            settings = recipe(width=width, generator_epochs=args.agreement)
             agreement(data, settings, args.device, args.precision)
         else:
-            time_stages(data, TrSumConfig(width=width), Context(0, args.device, args.precision), args.repeats)
+            time_stages(data, recipe(width=width), Context(0, args.device, args.precision), args.repeats)

@@ -11,17 +11,19 @@ from hypothesis import strategies as st
 
 from vsbench.summaries.samples import random_video
 from vsbench_trsum import masking, windows
-from vsbench_trsum.config import TrSumConfig
+from vsbench_trsum.config import PaperConfig, TrSumConfig
 from vsbench_trsum.generator import learning_rate
 from vsbench_trsum.model import Summarizer
+from vsbench_trsum.policy import advantages, move_baselines, policy_logits, policy_loss
+from vsbench_trsum.projection import fit_projection, project
 from vsbench_trsum.reconstruction import FrameTerms, frame_losses
 from vsbench_trsum.rssum import scores_from_passes
-from vsbench_trsum.summarizer import move_baselines, policy_loss
 
 
-def test_the_default_summarizer_has_the_papers_size():
+@pytest.mark.parametrize("config", [PaperConfig(), TrSumConfig(width=0)])
+def test_the_full_width_summarizer_has_the_papers_size(config):
     with torch.device("meta"):
-        assert sum(each.numel() for each in Summarizer(1024, TrSumConfig()).parameters()) == 37_789_697
+        assert sum(each.numel() for each in Summarizer(1024, config).parameters()) == 37_789_697
 
 
 def test_windows_by_hand():
@@ -89,7 +91,7 @@ def test_masking_leaves_padding_alone(steps, shot, kind):
 
 
 def test_the_schedule_is_the_papers():
-    rates = [learning_rate(epoch, TrSumConfig()) for epoch in (0, 50, 100, 550, 1000)]
+    rates = [learning_rate(epoch, PaperConfig()) for epoch in (0, 50, 100, 550, 1000)]
     assert rates == pytest.approx([0, 0.005, 0.01, 0.005, 0])
 
 
@@ -107,8 +109,8 @@ def test_the_schedule_is_the_papers():
 def test_losses_by_hand(loss, reduction, expected):
     rebuilt, target = torch.tensor([[[3.0, 4]] * 3]), torch.tensor([[[1.0, 0]] * 3])
     config = TrSumConfig(loss=loss, loss_reduction=reduction)
-    losses = frame_losses(rebuilt, target, torch.tensor([[True, True, False]]), config)
-    assert losses[0].tolist() == pytest.approx([expected, expected, 0])
+    losses = frame_losses(rebuilt, target, torch.tensor([2]), config)
+    assert losses[0].tolist() == pytest.approx([expected] * 3)
 
 
 @pytest.mark.parametrize("squared", [False, True])
@@ -140,6 +142,44 @@ def test_the_policy_gradient_is_the_exact_gradient(kind, scale):
     ]
     estimate = chance.detach() @ torch.cat(losses)
     torch.testing.assert_close(torch.autograd.grad(estimate, logits), torch.autograd.grad(objective, logits))
+
+
+def test_centred_logits_ignore_padding_and_a_common_rise():
+    logits, real = torch.tensor([[1.0, 3, 99]]), torch.tensor([[True, True, False]])
+    for rise in (0, 7):
+        centred = policy_logits(logits + rise, real, TrSumConfig(delta=0.2))
+        assert centred[0, :2].tolist() == pytest.approx([math.log(0.25) - 1, math.log(0.25) + 1])
+
+
+@pytest.mark.parametrize(
+    ("baseline", "expected"),
+    [("moving", [[0, 0.2], [0.2, 0.2]]), ("episodes", [[-0.1, 0], [0.1, 0]]), ("scaled", [[-1, 0], [1, 0]])],
+)
+def test_advantages_by_hand(baseline, expected):
+    rewards, moving = torch.tensor([[0.1, 0.4], [0.3, 0.4]]), torch.tensor([0.1, 0.2])
+    found = advantages(rewards, moving, TrSumConfig(baseline=baseline))
+    assert found.numpy() == pytest.approx(np.array(expected), abs=1e-6)
+
+
+def test_shuffled_rewards_stay_in_their_window():
+    torch.manual_seed(0)
+    rewards = torch.arange(200.0).view(5, 40)
+    dealt = advantages(rewards, torch.zeros(40), TrSumConfig(baseline="moving", shuffle_rewards=True))
+    assert dealt.sort(0).values.equal(rewards)
+    assert (dealt == rewards).float().mean() < 0.3
+
+
+@given(st.integers(1, 30), st.sampled_from([32, 64]))
+def test_a_wide_enough_projection_keeps_the_cosines_of_centred_frames(dim, width):
+    videos = [random_video(40, dim + 1, seed) for seed in range(2)]
+    projection = fit_projection(videos, TrSumConfig(width=width), np.random.default_rng(dim))
+    features = torch.tensor(np.concatenate([video.features for video in videos]))
+    centred, projected = (
+        torch.nn.functional.normalize(features - features.mean(0)),
+        project(features, projection),
+    )
+    torch.testing.assert_close(projected @ projected.T, centred @ centred.T, atol=1e-4, rtol=0)
+    assert projected.sum(1).abs().max() < 1e-5
 
 
 # st.floats refuses to run once a trainer has made this process flush denormals.

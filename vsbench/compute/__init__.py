@@ -1,9 +1,11 @@
 """Device, precision and updates for methods that use torch. Importing this loads torch."""
 
 from vsbench.compute.device import dtype_of, precision, prepare, require_cuda
+from vsbench.compute.graphs import Graphs
 from vsbench.compute.training import MasterOptimizer, load_weights, tensor, weights_of
 
 __all__ = [
+    "Graphs",
     "MasterOptimizer",
     "dtype_of",
     "load_weights",

@@ -2,6 +2,7 @@
 
 import ctypes
 import platform
+import re
 
 import torch
 
@@ -16,6 +17,31 @@ def require_cuda() -> None:
         raise UserError("torch sees no CUDA device here. Use --device cpu.")
 
 
+def has_kernels(capability: tuple[int, int], built_for: list[str]) -> bool:
+    """Machine code (sm_) runs on later cards of its generation, and PTX (compute_) on all later cards."""
+    targets = re.findall(r"(sm|compute)_(\d+)(\d)", " ".join(built_for))
+    return not targets or any(  # AMD's builds name their targets in another way
+        (int(major), int(minor)) <= capability and (kind == "compute" or int(major) == capability[0])
+        for kind, major, minor in targets
+    )
+
+
+def _prepare_card() -> None:
+    capability, built_for = torch.cuda.get_device_capability(), torch.cuda.get_arch_list()
+    if not has_kernels(capability, built_for):
+        # The CUDA 13 builds start at 7.5, and the 12.6 builds cover 5.0 to 9.0.
+        build = "CUDA 12.6" if capability < (7, 5) else "the newest CUDA"
+        raise UserError(
+            f"torch {torch.__version__} has no kernels for this {torch.cuda.get_device_name()} "
+            f"(sm_{capability[0]}{capability[1]}), only for {', '.join(built_for)}.\n"
+            f"Install torch's build for {build}, as pytorch.org/get-started shows, or use --device cpu."
+        )
+    # By default cuDNN rounds float32 to TF32's 10 bits in convolutions and LSTMs.
+    torch.backends.cudnn.allow_tf32 = False
+    # cuDNN's attention is not to be trusted with a broadcast bias, and torch's own kernels take its place.
+    torch.backends.cuda.enable_cudnn_sdp(False)
+
+
 def prepare(device: str) -> str:
     """Resolve 'auto', and set this process up for training."""
     if device == "cuda":
@@ -27,7 +53,10 @@ def prepare(device: str) -> str:
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_THRESHOLD, 2**25)
         libc.mallopt(_M_TRIM_THRESHOLD, 2**30)
-    return "cuda" if device != "cpu" and torch.cuda.is_available() else "cpu"
+    if device == "cpu" or not torch.cuda.is_available():
+        return "cpu"
+    _prepare_card()
+    return "cuda"
 
 
 def precision(asked: str, device: str) -> str:

@@ -9,12 +9,13 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from vsbench import Checkpoint, Context, Video, Weights
-from vsbench.compute import dtype_of, tensor
+from vsbench.compute import tensor
 from vsbench_baselines import lstm
 from vsbench_baselines.config import DrDsnConfig
 from vsbench_baselines.scoring import adam, head_logits, restored, score
 
 NEAREST = 32
+ROWS = 1024
 
 
 class Dsn(nn.Module):
@@ -39,13 +40,16 @@ class Reward:
         for gap in range(1, self.reach + 1):
             self.similarity[:-gap, gap - 1] = torch.linalg.vecdot(features[:-gap], features[gap:])
         nearest = [
-            self._distances(rows).topk(min(NEAREST, steps), largest=False) for rows in features.split(1024)
+            self._distances(rows).topk(min(NEAREST, steps), largest=False) for rows in features.split(ROWS)
         ]
         self.distance, self.neighbour = (torch.cat(part) for part in zip(*nearest, strict=True))
 
     def _distances(self, rows: Tensor) -> Tensor:
         squares = rows.square().sum(1, keepdim=True) + self.features.square().sum(1)
         return (squares - 2 * rows @ self.features.T).clamp_min(0)
+
+    def _least(self, rows: Tensor, kept: Tensor) -> Tensor:
+        return torch.where(kept, self._distances(rows), torch.inf).amin(-1)
 
     def diversity(self, kept: Tensor) -> Tensor:
         chosen = kept.float()
@@ -55,12 +59,13 @@ class Reward:
         return (1 - 2 * alike / (count * (count - 1)).clamp_min(1)) * (count > 1)
 
     def representativeness(self, kept: Tensor) -> Tensor:
-        least = torch.where(kept[:, self.neighbour], self.distance, torch.inf).amin(2)
-        episode, step = least.isinf().nonzero(as_tuple=True)
-        if len(step):  # none of these frames' near neighbours was selected
-            least[episode, step] = torch.where(
-                kept[episode], self._distances(self.features[step]), torch.inf
-            ).amin(1)
+        if kept.is_cuda:  # a card looks at every pair sooner than the host could ask it which ones matter
+            least = torch.cat([self._least(rows, kept[:, None]) for rows in self.features.split(ROWS)], 1)
+        else:
+            least = torch.where(kept[:, self.neighbour], self.distance, torch.inf).amin(2)
+            episode, step = least.isinf().nonzero(as_tuple=True)
+            if len(step):  # none of these frames' near neighbours was selected
+                least[episode, step] = self._least(self.features[step], kept[episode])
         return torch.exp(-least.mean(1))
 
     def __call__(self, kept: Tensor) -> Tensor:
@@ -77,9 +82,9 @@ def policy_loss(logits: Tensor, kept: Tensor, advantage: Tensor, config: DrDsnCo
 
 def fit(train: Sequence[Video], config: DrDsnConfig, context: Context) -> Iterator[Checkpoint]:
     rewards = [Reward(tensor(video.features, context.device), config) for video in train]
-    inputs = [reward.features.to(dtype_of(context)) for reward in rewards]
+    inputs = [reward.features.to(lstm.dtype(context)) for reward in rewards]
     model = Dsn(train[0].features.shape[1], config.hidden)
-    optimizer = adam(model, config.lr, context.device, dtype_of(context))
+    optimizer = adam(model, config.lr, context.device, lstm.dtype(context))
     baselines, earned = torch.zeros(2, len(train), device=context.device)
     rng = np.random.default_rng(context.seed)
 
@@ -99,4 +104,4 @@ def fit(train: Sequence[Video], config: DrDsnConfig, context: Context) -> Iterat
 
 def load(weights: Weights, config: DrDsnConfig, context: Context) -> Checkpoint:
     model = Dsn(weights["lstm.weight_ih_l0"].shape[1], config.hidden)
-    return restored(model, weights, context.device, dtype_of(context))
+    return restored(model, weights, context.device, lstm.dtype(context))

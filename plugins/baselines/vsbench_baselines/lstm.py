@@ -11,6 +11,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from vsbench import Context
+from vsbench.compute import dtype_of
+
 
 def gradients(x: Tensor, hidden: Tensor, of_hidden: Tensor, weights: list[Tensor]) -> list[Tensor]:
     """Of one direction's two weights and two biases. The (steps, ...) tensors are in its order of reading."""
@@ -57,6 +60,11 @@ class BothWays(torch.autograd.Function):
         (ahead, back), (of_ahead, of_back) = hidden.chunk(2, 1), grads[0].chunk(2, 1)
         first = gradients(x, ahead, of_ahead, weights[:4])
         return None, None, *first, *gradients(x.flip(0), back.flip(0), of_back.flip(0), weights[4:])
+
+
+def dtype(context: Context) -> torch.dtype:
+    """On a GPU, torch can't keep bfloat16 weights in cuDNN's layout, and would repack them at every call."""
+    return dtype_of(context) if context.device == "cpu" else torch.float32
 
 
 def outputs(lstm: nn.LSTM, x: Tensor) -> Tensor:

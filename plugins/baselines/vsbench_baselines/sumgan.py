@@ -106,7 +106,7 @@ def fit(train: Sequence[Video], config: SumGanConfig, context: Context) -> Itera
 
     yield Checkpoint(predict, weights=weights)
     for _ in range(config.epochs):
-        means = dict.fromkeys(parts, 0.0)
+        totals = {name: torch.zeros((), device=context.device) for name in parts}
         for index in rng.permutation(len(train)):
             for name, optimizer in optimizers.items():
                 loss = model(inputs[index], name)
@@ -114,8 +114,10 @@ def fit(train: Sequence[Video], config: SumGanConfig, context: Context) -> Itera
                 loss.backward(inputs=parts[name])
                 nn.utils.clip_grad_norm_(parts[name], CLIP)
                 optimizer.step()
-                means[name] += loss.item() / len(train)
-        yield Checkpoint(predict, means, weights)
+                totals[name] += loss.detach()
+        yield Checkpoint(
+            predict, {name: total.item() / len(train) for name, total in totals.items()}, weights
+        )
 
 
 def load(weights: Weights, config: SumGanConfig, context: Context) -> Checkpoint:

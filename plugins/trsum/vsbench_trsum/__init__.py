@@ -1,7 +1,7 @@
 """Summarizers that learn from reconstruction. Each loads torch only when it runs."""
 
 from vsbench import Method, Rule, hookimpl, lazy
-from vsbench_trsum.config import PlusConfig, RsSumConfig, TrSumConfig
+from vsbench_trsum import config
 
 
 @hookimpl
@@ -10,24 +10,34 @@ def vsbench_methods() -> list[Method]:
         Method(
             "trsum",
             lazy("vsbench_trsum.summarizer:fit"),
-            TrSumConfig,
+            config.TrSumConfig,
             "TR-SUM: a transformer, rewarded by how well a generator rebuilds the video from its choice",
+            load=lazy("vsbench_trsum.summarizer:load"),
+            trial={"width": 32},
+            upgrade=config.upgrade_trsum,
+        ),
+        Method(
+            "trsum-paper",
+            lazy("vsbench_trsum.summarizer:fit"),
+            config.PaperConfig,
+            "TR-SUM as its paper's text reads, which doesn't learn",
             select=Rule("least", "reconstruction"),
             load=lazy("vsbench_trsum.summarizer:load"),
         ),
         Method(
             "trsum-plus",
             lazy("vsbench_trsum.plus:fit"),
-            PlusConfig,
+            config.PlusConfig,
             "Learns what frames look like that their neighbours can't rebuild",
             load=lazy("vsbench_trsum.plus:load"),
         ),
         Method(
             "rssum",
             lazy("vsbench_trsum.rssum:fit"),
-            RsSumConfig,
+            config.with_defaults(config.RsSumConfig, config.RSSUM),
             "RS-SUM: frames matter if a generator rebuilds the video better when it sees them",
             load=lazy("vsbench_trsum.rssum:load"),
             trial={"width": 32},
+            upgrade=config.upgrade_rssum,
         ),
     ]

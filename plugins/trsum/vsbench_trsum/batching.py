@@ -7,22 +7,24 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from vsbench import Context, Video
+from vsbench import Context, Video, Weights
 from vsbench.compute import dtype_of, tensor
+from vsbench_trsum.projection import project
 
 CPU_TOKENS = 1024
 """Positions per thread and pass: enough for full-rate products, and few enough to stay in cache."""
 GPU_TOKENS = 2**16
+STEP = 4
 
 
 class Features:
-    """The videos' features end to end, then a row of zeros, which NOTHING (-1) therefore indexes."""
+    """The videos' projected features end to end, then a row of zeros, which NOTHING (-1) indexes."""
 
-    def __init__(self, videos: Sequence[Video], context: Context) -> None:
-        rows = np.concatenate([video.features for video in videos])
-        self.exact = F.pad(tensor(rows, context.device), (0, 0, 0, 1))
+    def __init__(self, videos: Sequence[Video], projection: Weights, context: Context) -> None:
+        rows = tensor(np.concatenate([video.features for video in videos]), context.device)
+        self.exact = F.pad(project(rows, projection), (0, 0, 0, 1))
         self.working = self.exact.to(dtype_of(context))
-        self.dim = rows.shape[1]
+        self.dim = self.exact.shape[1]
 
     def inputs(self, frames: Tensor) -> Tensor:
         return F.embedding(frames % len(self.working), self.working)
@@ -31,20 +33,24 @@ class Features:
         return F.embedding(frames % len(self.exact), self.exact)
 
 
-def groups(lengths: Tensor, longest: int) -> Iterator[tuple[Tensor, int]]:
-    """Rows of like length, each group with the length that it may be cut to.
+def extent(lengths: Tensor, longest: int) -> tuple[int, int]:
+    """Bounds on the least and the greatest of some rows' lengths, to which their work may be cut.
 
     On a GPU nothing is cut, because reading the lengths would make the host wait for the card.
     """
-    if lengths.device.type != "cpu":
-        rows = torch.arange(len(lengths), device=lengths.device)
-        yield from ((part, longest) for part in rows.split(GPU_TOKENS // longest))
-        return
+    if not lengths.is_cpu:
+        return 0, longest
+    # Few distinct shapes keep the compiled matrix kernels in their cache.
+    least, greatest = int(lengths.min()) // STEP * STEP, -(-int(lengths.max()) // STEP) * STEP
+    return min(least, longest - 1), min(max(greatest, STEP), longest)
+
+
+def groups(lengths: Tensor, longest: int) -> Iterator[tuple[Tensor, int]]:
+    """Rows of like length, each group with the length that it may be cut to."""
+    on_cpu = lengths.is_cpu
     rows = lengths.argsort(descending=True, stable=True)
-    ordered, start = lengths[rows].tolist(), 0
-    while start < len(rows):
-        # Few distinct shapes keep the compiled matrix kernels in their cache.
-        length = min(longest, -(-ordered[start] // 4) * 4)
-        count = max(1, CPU_TOKENS * torch.get_num_threads() // length)
-        yield rows[start : start + count], length
-        start += count
+    while len(rows):
+        length = extent(lengths[rows[:1]], longest)[1]
+        count = max(1, (CPU_TOKENS * torch.get_num_threads() if on_cpu else GPU_TOKENS) // length)
+        yield rows[:count], length
+        rows = rows[count:]

@@ -1,7 +1,8 @@
-"""Settings. TR-SUM's defaults are those of its paper's section IV-B."""
+"""Settings. `trsum` has the defaults that learn, and `trsum-paper` those of the paper's section IV-B."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, make_dataclass
+from typing import Any, Literal
 
 from vsbench import setting
 
@@ -14,19 +15,27 @@ class GeneratorConfig:
     window: int = setting(128, "Steps per window (L)", ge=2, le=4096)
     layers: int = setting(3, "Encoder layers (l)", ge=1, le=48)
     heads: int = setting(8, "Attention heads (h)", ge=1)
-    width: int = setting(
-        0, "Encoder width, with linear maps in and out; 0 is the features' own", ge=0, le=8192
-    )
+    width: int = setting(128, "Encoder width; 0 is the features' own", ge=0, le=8192)
     expansion: int = setting(4, "Width of the feed-forward layers, as a multiple", ge=1, le=16)
+    projection: Literal["principal", "learned"] = setting(
+        "principal", "How features get that width: principal components, or learned maps in and out"
+    )
+    centre_features: bool = setting(True, "Subtract the training videos' mean before a principal projection")
+    encoder: Literal["interpolating", "plain"] = setting(
+        "interpolating", "interpolating (pre-norm, knows distances) or plain (post-norm, no positions)"
+    )
+    nearness: float = setting(
+        1.6, "An interpolating encoder's attention falls with distance to this power", ge=0, le=100
+    )
     masking: Masking = setting("dynamic", "How masked runs are sized: dynamic, fixed or random")
     mask_ratio: float = setting(0.25, "Share of a window that is masked (M_R)", gt=0, le=1)
     shot_ratio: float = setting(0.5, "Share of a shot that a dynamic run covers (D_R)", gt=0, le=1)
     mask_window: int = setting(9, "Length of a fixed run (W_s)", ge=1)
     loss: Loss = setting("l1+ce", "Reconstruction loss: l1+ce, mse+ce, l1, mse or ce")
     loss_reduction: Literal["mean", "sum"] = setting("mean", "Means, or sums as Eq. 1 is printed")
-    generator_epochs: int = setting(250, "Epochs of the generator", ge=1)
+    generator_epochs: int = setting(5, "Epochs of the generator", ge=1)
     generator_batch: int = setting(128, "Windows per generator update", ge=1)
-    generator_lr: float = setting(0.01, "The generator's peak learning rate", gt=0)
+    generator_lr: float = setting(1e-4, "The generator's peak learning rate", gt=0)
     warmup: float = setting(0.4, "Length of the warm-up, as a multiple of generator_epochs", ge=0)
     horizon: float = setting(4.0, "Where the cosine reaches zero, as a multiple of generator_epochs", ge=1)
     clip: float = setting(5.0, "Largest gradient norm", gt=0)
@@ -41,23 +50,78 @@ class GeneratorConfig:
 
 @dataclass(frozen=True)
 class TrSumConfig(GeneratorConfig):
-    epochs: int = setting(100, "Epochs of the summarizer", ge=0)
+    epochs: int = setting(10, "Epochs of the summarizer", ge=0)
     batch: int = setting(16, "Windows per summarizer update", ge=1)
-    lr: float = setting(1e-5, "The summarizer's learning rate", gt=0)
+    lr: float = setting(1e-5, "The learning rate of the summarizer's scoring layer", gt=0)
+    encoder_rate: float = setting(0.1, "The learning rate of its encoder, as a multiple of lr", ge=0)
+    scoring_start: Literal["zero", "random"] = setting("zero", "How the scoring layer starts: zero or random")
     episodes: int = setting(5, "Episodes per window (N)", ge=1, le=1000)
-    delta: float = setting(0.5, "The mean score that the regulariser asks for", ge=0, le=1)
-    beta: float = setting(0.001, "Weight of the regulariser", ge=0)
-    log_probability: Literal["mean", "sum"] = setting("mean", "Mean over frames, or sum as Eq. 7 is printed")
-    baseline_rate: float = setting(0.1, "How far a baseline moves towards each reward (Eq. 8)", ge=0, le=1)
+    delta: float = setting(0.5, "The share of frames to keep", ge=0, le=1)
+    centre_logits: bool = setting(True, "Centre each window's logits on delta, so that its frames compete")
+    beta: float = setting(0.001, "Weight of the regulariser (Eq. 9)", ge=0)
+    log_probability: Literal["mean", "sum"] = setting("sum", "Mean over frames, or sum as Eq. 7 is printed")
+    baseline: Literal["scaled", "episodes", "moving"] = setting(
+        "scaled", "moving (Eq. 8), episodes (the window's mean reward) or scaled (that, divided by their SD)"
+    )
+    baseline_rate: float = setting(0.1, "How far a moving baseline moves towards each reward", ge=0, le=1)
+    spread: float = setting(0.5, "SD of a video's logits when it is scored; 0 leaves them alone", ge=0, le=10)
+    shuffle_rewards: bool = setting(False, "A control: deal each window's rewards to its episodes at random")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.episodes == 1 and self.baseline != "moving":
+            raise ValueError("one episode has no others to be compared with, so it needs baseline=moving")
 
 
 @dataclass(frozen=True)
 class RsSumConfig(GeneratorConfig):
-    layers: int = setting(1, "Encoder layers", ge=1, le=48)
-    width: int = setting(512, "Encoder width; 0 is the features' own", ge=0, le=8192)
-    masking: Masking = setting("fixed", "How masked runs are sized: dynamic, fixed or random")
     passes: int = setting(100, "Random maskings of a video when it is scored", ge=1)
     pass_ratio: float = setting(0.15, "Share of the video that each of them masks", gt=0, lt=1)
+
+
+PAPER_GENERATOR = {
+    "width": 0,
+    "projection": "learned",
+    "centre_features": False,
+    "encoder": "plain",
+    "nearness": 0.0,
+    "generator_epochs": 250,
+    "generator_lr": 0.01,
+}
+PAPER = PAPER_GENERATOR | {
+    "epochs": 100,
+    "lr": 1e-5,
+    "encoder_rate": 1.0,
+    "scoring_start": "random",
+    "centre_logits": False,
+    "log_probability": "mean",
+    "baseline": "moving",
+    "spread": 0.0,
+    "shuffle_rewards": False,
+}
+RSSUM = PAPER_GENERATOR | {"layers": 1, "width": 512, "masking": "fixed"}
+
+
+def with_defaults(config: type, defaults: Mapping[str, Any]) -> type:
+    """The same settings, help and bounds, with other defaults."""
+    changed = [
+        (each.name, each.type, field(default=defaults[each.name], metadata=each.metadata))
+        for each in fields(config)
+        if each.name in defaults
+    ]
+    return make_dataclass(config.__name__, changed, bases=(config,), frozen=True)
+
+
+PaperConfig = with_defaults(TrSumConfig, PAPER)
+
+
+def upgrade_trsum(stored: Mapping[str, Any]) -> tuple[str, Mapping[str, Any]]:
+    """Version 0.1 had no `encoder` setting, and its `trsum` was the recipe that is now `trsum-paper`."""
+    return ("trsum", stored) if "encoder" in stored else ("trsum-paper", {**PAPER, **stored})
+
+
+def upgrade_rssum(stored: Mapping[str, Any]) -> tuple[str, Mapping[str, Any]]:
+    return "rssum", {**RSSUM, **stored}
 
 
 @dataclass(frozen=True)

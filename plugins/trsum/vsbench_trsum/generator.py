@@ -4,17 +4,19 @@ import math
 from collections.abc import Sequence
 from dataclasses import fields
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from vsbench import Context, Video, Weights
-from vsbench.compute import MasterOptimizer, dtype_of, load_weights, tensor
+from vsbench.compute import Graphs, MasterOptimizer, dtype_of, tensor
 from vsbench_trsum import masking, windows
 from vsbench_trsum.batching import Features
 from vsbench_trsum.config import GeneratorConfig
 from vsbench_trsum.model import Generator
+from vsbench_trsum.projection import fit_projection
 from vsbench_trsum.reconstruction import reconstruct
 from vsbench_trsum.windows import NOTHING
 
@@ -28,19 +30,21 @@ def learning_rate(epoch: float, config: GeneratorConfig) -> float:
     return config.generator_lr * (1 + math.cos(angle)) / 2
 
 
-def adamw(model: nn.Module, lr: float, config: GeneratorConfig, context: Context) -> MasterOptimizer:
-    make = partial(torch.optim.AdamW, lr=lr, weight_decay=config.weight_decay, fused=True)
-    return MasterOptimizer(model.to(context.device), dtype_of(context), make, config.clip)
+def adamw(parameters: list[Any], lr: float, config: GeneratorConfig) -> torch.optim.Optimizer:
+    return torch.optim.AdamW(parameters, lr=lr, weight_decay=config.weight_decay, fused=True)
 
 
 class GeneratorTrainer:
     def __init__(self, videos: Sequence[Video], config: GeneratorConfig, context: Context) -> None:
         self.videos, self.config, self.device = videos, config, context.device
         self.rng = np.random.default_rng([context.seed, 1])
-        self.features = Features(videos, context)
+        self.projection = fit_projection(videos, config, self.rng)
+        self.features = Features(videos, self.projection, context)
         self.shots = np.concatenate([*(video.shot_of_step for video in videos), [NOTHING]])
         self.model = Generator(self.features.dim, config)
-        self.optimizer = adamw(self.model, config.generator_lr, config, context)
+        make = partial(adamw, lr=config.generator_lr, config=config)
+        self.optimizer = MasterOptimizer(self.model.to(self.device), dtype_of(context), make, config.clip)
+        self.graphs = Graphs()
 
     def batches(self) -> list[tuple[Tensor, Tensor]]:
         """One epoch's windows, each batch with what the generator is shown of it."""
@@ -59,13 +63,23 @@ class GeneratorTrainer:
             total += losses.detach().sum()
         return total
 
+    def update(self, frames: Tensor, shown: Tensor, lr: Tensor) -> Tensor:
+        loss = self.backward(frames, shown)
+        self.optimizer.step(lr)
+        return loss
+
     def epoch(self, number: int) -> float:
         """Train for one epoch, counted from 0, and return its mean loss."""
-        batches, total = self.batches(), torch.zeros((), device=self.device)
-        for index, batch in enumerate(batches):
-            total += self.backward(*batch)
-            self.optimizer.step(learning_rate(number + (index + 0.5) / len(batches), self.config))
-        return total.item() / (2 * sum(video.steps for video in self.videos))
+        batches = self.batches()
+        times = number + (np.arange(len(batches)) + 0.5) / len(batches)
+        rates = tensor(
+            np.array([learning_rate(time, self.config) for time in times], np.float32), self.device
+        )
+        losses = [self.graphs.run(self.update, *batch, lr) for batch, lr in zip(batches, rates, strict=True)]
+        return torch.stack(losses).sum().item() / (2 * sum(video.steps for video in self.videos))
+
+    def weights(self) -> Weights:
+        return {**self.optimizer.weights(), **self.projection}
 
 
 def trained_generator(
@@ -78,19 +92,8 @@ def trained_generator(
         for epoch in range(config.generator_epochs):
             loss = trainer.epoch(epoch)
             context.log("generator", epoch + 1, config.generator_epochs, loss=loss)
-        return {**trainer.optimizer.weights(), "loss": np.array(loss)}
+        return {**trainer.weights(), "loss": np.array(loss)}
 
     own = {field.name: getattr(config, field.name) for field in fields(GeneratorConfig)}
     weights = dict(context.cached("generator", own, train))
     return weights, float(weights.pop("loss"))
-
-
-def frozen_generator(weights: Weights, config: GeneratorConfig, context: Context) -> Generator:
-    model = Generator(input_dim(weights), config)
-    load_weights(model, weights)
-    return model.to(context.device, dtype_of(context)).requires_grad_(False)
-
-
-def input_dim(weights: Weights) -> int:
-    first = weights.get("encoder.project.weight", weights["encoder.layers.0.linear1.weight"])
-    return int(first.shape[1])

@@ -1,60 +1,119 @@
-"""The generator and the summarizer (Figure 2): post-norm transformer encoders with no positions."""
+"""The generator and the summarizer (Figure 2), and the transformer encoder that they share."""
+
+from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from vsbench import UserError
+from vsbench import Context, UserError, Weights
+from vsbench.compute import dtype_of, load_weights
 from vsbench_trsum.config import GeneratorConfig
+from vsbench_trsum.projection import projection_in
+
+Model = TypeVar("Model", "Generator", "Summarizer")
+
+UNSEEN = -1e4
+"""The attention bias of a frame that must be ignored. It is finite, as a window may have no other frames."""
 
 
 class Layer(nn.TransformerEncoderLayer):
     """torch's layer, with its weights and initialisation, and a leaner forward pass."""
 
-    def encode(self, x: Tensor, bias: Tensor) -> Tensor:
-        """(windows, length, width) to the same. `bias` (windows, length) is added to each key's logits."""
-        windows, length, width = x.shape
-        attention = self.self_attn
-        x = x.flatten(0, 1)
-        qkv = F.linear(x, attention.in_proj_weight, attention.in_proj_bias)
-        qkv = qkv.view(windows, length, 3, attention.num_heads, -1).permute(2, 0, 3, 1, 4)
-        mixed = attend(qkv, bias).transpose(1, 2).reshape(-1, width)
-        x = self.norm1(attention.out_proj(mixed).add_(x))
-        out: Tensor = self.norm2(self.linear2(self.linear1(x).relu_()).add_(x))
-        return out.view(windows, length, width)
+    def encode(self, x: Tensor, bias: Tensor, first: int = 0) -> Tensor:
+        """(windows, length, width) to the same, less the tokens before `first`.
+
+        `bias` (windows, 1 or length, keys) is added to the attention's logits. Only the first `keys` tokens
+        are attended to.
+        """
+        if not self.norm_first:
+            x = self.norm1(self.attend(x, bias, first).add_(x[:, first:]))
+            out: Tensor = self.norm2(self.feed_forward(x).add_(x))
+            return out
+        x = self.attend(self.norm1(x), bias, first).add_(x[:, first:])
+        return self.feed_forward(self.norm2(x)).add_(x)
+
+    def attend(self, x: Tensor, bias: Tensor, first: int) -> Tensor:
+        own, (windows, _, width) = self.self_attn, x.shape
+        maps = zip(
+            own.in_proj_weight.split([width, 2 * width]),
+            own.in_proj_bias.split([width, 2 * width]),
+            strict=True,
+        )
+        query, pair = (
+            F.linear(tokens.flatten(0, 1), *weights)
+            .view(windows, tokens.shape[1], -1, own.head_dim)
+            .transpose(1, 2)
+            for tokens, weights in zip((x[:, first:], x[:, : bias.shape[2]]), maps, strict=True)
+        )
+        mixed = attention(query, *pair.chunk(2, 1), bias[:, None, -query.shape[2] :])
+        out: Tensor = own.out_proj(mixed.transpose(1, 2).reshape(-1, width))
+        return out.view(windows, -1, width)
+
+    def feed_forward(self, x: Tensor) -> Tensor:
+        out: Tensor = self.linear2(self.linear1(x.flatten(0, 1)).relu_())
+        return out.view(x.shape)
+
+    @torch.no_grad()
+    def start_quietly(self, averaging: bool) -> None:
+        """Start as a layer that adds to each token an average of its neighbours, or else nothing."""
+        own, identity = self.self_attn, torch.eye(self.self_attn.embed_dim)
+        own.in_proj_weight[: 2 * own.embed_dim] *= 0.1
+        own.out_proj.weight.copy_(identity * averaging)
+        if averaging:
+            own.in_proj_weight[2 * own.embed_dim :] = identity
+        self.linear2.weight.zero_()
+        self.linear2.bias.zero_()
 
 
-def attend(qkv: Tensor, bias: Tensor) -> Tensor:
-    """(3, windows, heads, length, size) to (windows, heads, length, size)."""
-    if qkv.is_cuda or qkv.dtype == torch.float32:
-        query, key, value = qkv.unbind()
-        return F.scaled_dot_product_attention(query, key, value, bias[:, None, None])
+def attention(query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> Tensor:
+    """Each is (windows, heads, tokens, size), and `bias` is (windows, 1, 1 or queries, keys)."""
+    if query.is_cuda or query.dtype == torch.float32 or not query.requires_grad:
+        return F.scaled_dot_product_attention(query, key, value, bias)
     # On a CPU the fused kernel's bfloat16 backward pass is several times slower than plain products.
-    _, windows, heads, length, size = qkv.shape
-    query, key, value = qkv.reshape(3, -1, length, size).unbind()
-    logits = torch.baddbmm(bias.repeat_interleave(heads, 0)[:, None], query, key.mT, alpha=size**-0.5)
+    logits = (query * query.shape[-1] ** -0.5 @ key.mT).add_(bias)
     # The bfloat16 softmax takes whatever is past a multiple of 32 one value at a time.
-    weights = logits.softmax(-1, dtype=torch.float32 if length % 32 > 4 else None).to(value.dtype)
-    return torch.bmm(weights, value).view(windows, heads, length, size)
+    return logits.softmax(-1, dtype=torch.float32 if key.shape[2] % 32 > 4 else None).to(value.dtype) @ value
 
 
 class Encoder(nn.Module):
     def __init__(self, dim: int, config: GeneratorConfig) -> None:
         super().__init__()
-        self.width = config.width or dim
+        self.width, self.nearness = config.width or dim, config.nearness
+        self.interpolating = config.encoder == "interpolating"
         if self.width % config.heads:
             raise UserError(f"{dim}-d features don't split into {config.heads} heads. Set width or heads.")
         self.project = nn.Identity() if self.width == dim else nn.Linear(dim, self.width)
-        self.layers = nn.ModuleList(
-            Layer(self.width, config.heads, config.expansion * self.width, dropout=0, batch_first=True)
+        sizes = self.width, config.heads, config.expansion * self.width
+        layers = [
+            Layer(*sizes, dropout=0, batch_first=True, norm_first=self.interpolating)
             for _ in range(config.layers)
-        )
+        ]
+        if self.interpolating:
+            for layer in layers:
+                layer.start_quietly(averaging=layer is layers[0])
+        self.layers = nn.ModuleList(layers)
 
-    def forward(self, x: Tensor, bias: Tensor) -> Tensor:
-        x, bias = self.project(x), bias.to(x.dtype)
+    def bias(self, positions: Tensor, seen: Tensor) -> Tensor:
+        """(windows, 1 or length, keys), from the tokens' (windows or 1, length) positions in their windows.
+
+        `seen` (windows, keys) says for how many frames each of the first tokens is to be attended to.
+        """
+        bias = seen.log().clamp_min_(UNSEEN)[:, None]
+        if not self.interpolating:
+            return bias
+        positions = positions.float()
+        distance = (positions[:, :, None] - positions[:, None, : seen.shape[1]]).abs_().clamp_min_(1)
+        return bias.add(distance.log_(), alpha=-self.nearness)
+
+    def forward(self, x: Tensor, positions: Tensor, seen: Tensor, first: int = 0) -> Tensor:
+        """(windows, length, dim) to (windows, length - first, width)."""
+        x, bias = self.project(x), self.bias(positions, seen).to(x.dtype)
+        if self.interpolating:
+            x = x * self.width**0.5  # from unit length to the scale of the normalised tokens that are added
         for layer in self.layers:
             assert isinstance(layer, Layer)
-            x = layer.encode(x, bias)
+            x = layer.encode(x, bias, first if layer is self.layers[-1] else 0)
         return x
 
 
@@ -64,10 +123,10 @@ class Generator(nn.Module):
         self.encoder = Encoder(dim, config)
         self.restore = nn.Identity() if self.encoder.width == dim else nn.Linear(self.encoder.width, dim)
 
-    def forward(self, x: Tensor, bias: Tensor) -> Tensor:
-        """(windows, length, dim) reconstructed features."""
-        rebuilt: Tensor = self.restore(self.encoder(x, bias))
-        return rebuilt
+    def forward(self, x: Tensor, positions: Tensor, seen: Tensor, first: int = 0) -> Tensor:
+        """(windows, length - first, dim) reconstructed features."""
+        rebuilt: Tensor = self.restore(self.encoder(x, positions, seen, first))
+        return F.normalize(rebuilt.float(), dim=-1) if self.encoder.interpolating else rebuilt
 
 
 class Summarizer(nn.Module):
@@ -76,7 +135,21 @@ class Summarizer(nn.Module):
         self.encoder = Encoder(dim, config)
         self.head = nn.Linear(self.encoder.width, 1)
 
-    def forward(self, x: Tensor, bias: Tensor) -> Tensor:
+    def forward(self, x: Tensor, real: Tensor) -> Tensor:
         """(windows, length) the logits of Eq. 2, in float32: bfloat16 would tie many frames' scores."""
-        hidden = self.encoder(x, bias).float()
+        hidden = self.encoder(x, torch.arange(x.shape[1], device=x.device)[None], real).float()
+        if self.encoder.interpolating:
+            hidden = F.layer_norm(hidden, hidden.shape[-1:])
         return F.linear(hidden, self.head.weight.float(), self.head.bias.float())[..., 0]
+
+
+def input_dim(weights: Weights) -> int:
+    first = weights.get("encoder.project.weight", weights["encoder.layers.0.linear1.weight"])
+    return int(first.shape[1])
+
+
+def restored(kind: type[Model], weights: Weights, config: GeneratorConfig, context: Context) -> Model:
+    """A generator or summarizer with these weights, ready to predict."""
+    model = kind(input_dim(weights), config)
+    load_weights(model, {name: weights[name] for name in weights.keys() - projection_in(weights).keys()})
+    return model.to(context.device, dtype_of(context)).requires_grad_(False)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from vsbench_trsum.batching import Features, groups
+from vsbench_trsum.batching import Features, extent, groups
 from vsbench_trsum.config import GeneratorConfig
 from vsbench_trsum.model import Generator
 from vsbench_trsum.windows import NOTHING
@@ -16,8 +16,8 @@ from vsbench_trsum.windows import NOTHING
 def merge_masked(shown: Tensor, real: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """Stand one token for all the masked frames of each window.
 
-    With no positions they are the same input and get the same output. As a key, the one token must draw
-    the attention of them all, which is exactly a bias of log(count) on its logit.
+    In a plain encoder, which has no positions, they are the same input and get the same output. As a key,
+    the one token must draw the attention of them all, which is exactly a bias of log(count) on its logit.
 
     Returns, each (windows, length): the tokens' frames, how many positions each token stands for (0 for
     padding), and each position's token.
@@ -55,28 +55,66 @@ class FrameTerms(torch.autograd.Function):
         return grad.to(ctx.dtype), None, None
 
 
-def frame_losses(rebuilt: Tensor, target: Tensor, real: Tensor, config: GeneratorConfig) -> Tensor:
-    """(windows, length), zero at padding. A window's loss is the mean of these over its real frames."""
+def frame_losses(rebuilt: Tensor, target: Tensor, steps: Tensor, config: GeneratorConfig) -> Tensor:
+    """(windows, length), for windows that hold (windows,) `steps` real frames."""
     distance, error = FrameTerms.apply(rebuilt, target, config.loss.startswith("mse"))
     if config.loss_reduction == "sum":
-        distance = distance * real.sum(1, keepdim=True)
+        distance = distance * steps[:, None]
     else:
         error = error / target.shape[-1]
     losses: Tensor = {"ce": distance, "l1": error, "mse": error}.get(config.loss, distance + error)
-    return losses * real
+    return losses
+
+
+def rebuild_all(
+    generator: Generator, features: Features, frames: Tensor, shown: Tensor, config: GeneratorConfig
+) -> Iterator[tuple[Tensor, Tensor]]:
+    """A plain generator rebuilds every frame, whether it was shown or not."""
+    real = frames != NOTHING
+    tokens, counts, slot = merge_masked(shown, real)
+    for rows, length in groups((counts > 0).sum(1), frames.shape[1]):
+        rebuilt = generator(features.inputs(tokens[rows, :length]), slot[rows], counts[rows, :length])
+        first = torch.arange(len(rows), device=rows.device)[:, None] * length
+        spread = F.embedding(first + slot[rows].clamp(max=length - 1), rebuilt.flatten(0, 1))
+        yield (
+            rows,
+            frame_losses(spread, features.targets(frames[rows]), real[rows].sum(1), config) * real[rows],
+        )
+
+
+def rebuild_masked(
+    generator: Generator, features: Features, frames: Tensor, shown: Tensor, config: GeneratorConfig
+) -> Iterator[tuple[Tensor, Tensor]]:
+    """An interpolating generator rebuilds the masked frames from the visible ones, which cost nothing.
+
+    Each window is put in the order visible, masked, padding. Then only its first tokens are keys, and the
+    last layer needs only the others.
+    """
+    visible = shown != NOTHING
+    steps, n_visible = (frames != NOTHING).sum(1), visible.sum(1)
+    positions = visible.argsort(dim=1, descending=True, stable=True)
+    frames, shown = frames.gather(1, positions), shown.gather(1, positions)
+    masked = (shown == NOTHING) & (frames != NOTHING)
+    # Among windows of one length, those with as many visible frames go together.
+    for rows, length in groups(steps + n_visible / (frames.shape[1] + 1), frames.shape[1]):
+        first, keys = extent(n_visible[rows], length)
+        tokens, place = shown[rows, :length], positions[rows, :length]
+        rebuilt = generator(features.inputs(tokens), place, tokens[:, :keys] != NOTHING, first)
+        rebuilt = rebuilt * (n_visible[rows, None, None] > 0)  # nothing can be rebuilt from nothing
+        losses = frame_losses(rebuilt, features.targets(frames[rows, first:length]), steps[rows], config)
+        empty = losses.new_zeros(len(rows), frames.shape[1])
+        yield rows, empty.scatter(1, place[:, first:], losses * masked[rows, first:length])
 
 
 def reconstruct(
     generator: Generator, features: Features, frames: Tensor, shown: Tensor, config: GeneratorConfig
 ) -> Iterator[tuple[Tensor, Tensor]]:
-    """Rebuild `frames` from `shown`, both (windows, length). Yields groups of rows and their frame losses."""
-    real = frames != NOTHING
-    tokens, counts, slot = merge_masked(shown, real)
-    for rows, length in groups((counts > 0).sum(1), frames.shape[1]):
-        rebuilt = generator(features.inputs(tokens[rows, :length]), counts[rows, :length].log())
-        first = torch.arange(len(rows), device=rows.device)[:, None] * length
-        spread = F.embedding(first + slot[rows].clamp(max=length - 1), rebuilt.flatten(0, 1))
-        yield rows, frame_losses(spread, features.targets(frames[rows]), real[rows], config)
+    """Rebuild `frames` from `shown`, both (windows, length). Yields groups of rows and their frame losses.
+
+    These are zero at padding. A window's loss is their mean over its real frames.
+    """
+    rebuild = rebuild_masked if generator.encoder.interpolating else rebuild_all
+    return rebuild(generator, features, frames, shown, config)
 
 
 @torch.no_grad()

@@ -6,12 +6,13 @@ import numpy as np
 
 from vsbench import Checkpoint, Context, Video, Weights
 from vsbench.api import Array
-from vsbench.compute import tensor, weights_of
+from vsbench.compute import tensor
 from vsbench_trsum import windows
 from vsbench_trsum.batching import Features
 from vsbench_trsum.config import RsSumConfig
-from vsbench_trsum.generator import frozen_generator, trained_generator
-from vsbench_trsum.model import Generator
+from vsbench_trsum.generator import GeneratorTrainer, trained_generator
+from vsbench_trsum.model import Generator, restored
+from vsbench_trsum.projection import projection_in
 from vsbench_trsum.reconstruction import losses_of
 from vsbench_trsum.windows import NOTHING
 
@@ -24,7 +25,7 @@ def scores_from_passes(visible: Array, losses: Array) -> Array:
 
 
 def load(weights: Weights, config: RsSumConfig, context: Context) -> Checkpoint:
-    generator = frozen_generator(weights, config, context)
+    generator = restored(Generator, weights, config, context)
 
     def score(video: Video) -> Array:
         rng = np.random.default_rng([context.seed, video.steps])
@@ -35,7 +36,9 @@ def load(weights: Weights, config: RsSumConfig, context: Context) -> Checkpoint:
         wanted, given = (
             tensor(each, context.device) for each in (np.tile(frames, (config.passes, 1)), shown)
         )
-        losses = losses_of(generator, Features([video], context), wanted, given, config)
+        losses = losses_of(
+            generator, Features([video], projection_in(weights), context), wanted, given, config
+        )
         sums = losses.view(config.passes, -1).double().sum(1).cpu().numpy()
         return scores_from_passes(visible, sums / (frames != NOTHING).sum())
 
@@ -43,5 +46,5 @@ def load(weights: Weights, config: RsSumConfig, context: Context) -> Checkpoint:
 
 
 def fit(train: Sequence[Video], config: RsSumConfig, context: Context) -> Iterator[Checkpoint]:
-    yield load(weights_of(Generator(train[0].features.shape[1], config)), config, context)
+    yield load(GeneratorTrainer(train, config, context).weights(), config, context)
     yield load(trained_generator(train, config, context)[0], config, context)

@@ -5,49 +5,31 @@ from functools import partial
 
 import numpy as np
 import torch
+from scipy.special import expit
 from torch import Tensor
 from torch.nn import functional as F
 
 from vsbench import Checkpoint, Context, Video, Weights
 from vsbench.api import Array
-from vsbench.compute import dtype_of, load_weights, tensor, weights_of
-from vsbench_trsum import windows
+from vsbench.compute import Graphs, MasterOptimizer, dtype_of, load_weights, tensor, weights_of
+from vsbench_trsum import policy, windows
 from vsbench_trsum.batching import Features, groups
 from vsbench_trsum.config import TrSumConfig
-from vsbench_trsum.generator import adamw, frozen_generator, input_dim, trained_generator
-from vsbench_trsum.model import Summarizer
+from vsbench_trsum.generator import adamw, trained_generator
+from vsbench_trsum.model import Generator, Summarizer, restored
+from vsbench_trsum.projection import projection_in
 from vsbench_trsum.reconstruction import losses_of
 from vsbench_trsum.windows import NOTHING
 
 
-def logits_of(model: Summarizer, features: Features, frames: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
-    """Groups of rows, with their (rows, length) logits."""
-    real = frames != NOTHING
-    for rows, length in groups(real.sum(1), frames.shape[1]):
-        logits = model(features.inputs(frames[rows, :length]), real[rows, :length].log())
-        yield rows, F.pad(logits, (0, frames.shape[1] - length))
-
-
-def policy_loss(logits: Tensor, real: Tensor, kept: Tensor, advantage: Tensor, config: TrSumConfig) -> Tensor:
-    """(windows,) losses whose gradient is that of Eq. 10.
-
-    `logits` and `real` are (windows, length), `kept` is (episodes, windows, length), and `advantage` is
-    (episodes, windows).
-    """
-    steps = real.sum(-1)
-    log_probability = (F.logsigmoid(torch.where(kept, logits, -logits)) * real).sum(-1)
-    if config.log_probability == "mean":
-        log_probability = log_probability / steps
-    regulariser = ((logits.sigmoid() * real).sum(-1) / steps - config.delta).abs()  # Eq. 9
-    return config.beta * regulariser - (advantage * log_probability).mean(0)  # Eq. 7
-
-
-def move_baselines(baselines: Tensor, video: Tensor, rewards: Tensor, rate: float) -> Tensor:
-    """Eq. 8 for each window of a batch in turn, in closed form."""
-    owns = torch.arange(len(baselines), device=video.device)[:, None] == video
-    count = owns.sum(1)
-    later = count[:, None] - owns.cumsum(1)
-    return baselines * (1 - rate) ** count + (rate * (1 - rate) ** later * owns) @ rewards
+def logits_of(model: Summarizer, features: Features, frames: Tensor) -> Tensor:
+    """(windows, length), as `frames` is."""
+    real, rows, parts = frames != NOTHING, [], []
+    for group, length in groups(real.sum(1), frames.shape[1]):
+        logits = model(features.inputs(frames[group, :length]), real[group, :length])
+        rows.append(group)
+        parts.append(F.pad(logits, (0, frames.shape[1] - length)))
+    return torch.cat(parts).index_select(0, torch.cat(rows).argsort())
 
 
 class SummarizerTrainer:
@@ -56,14 +38,21 @@ class SummarizerTrainer:
     ) -> None:
         self.videos, self.config, self.device = videos, config, context.device
         self.rng = np.random.default_rng([context.seed, 2])
-        self.features = Features(videos, context)
-        self.generator = frozen_generator(generator, config, context)
+        self.projection = projection_in(generator)
+        self.features = Features(videos, self.projection, context)
+        self.generator = restored(Generator, generator, config, context)
         self.model = Summarizer(self.features.dim, config)
-        load_weights(
-            self.model, {name: generator.get(name, own) for name, own in weights_of(self.model).items()}
-        )
-        self.optimizer = adamw(self.model, config.lr, config, context)
+        kept = config.scoring_start == "random"
+        start = {name: generator.get(name, own * kept) for name, own in weights_of(self.model).items()}
+        load_weights(self.model, start)
+
+        def make(weights: list[Tensor]) -> torch.optim.Optimizer:
+            encoder = {"params": weights[:-2], "lr": config.encoder_rate * config.lr}
+            return adamw([encoder, {"params": weights[-2:]}], config.lr, config)
+
+        self.optimizer = MasterOptimizer(self.model.to(self.device), dtype_of(context), make, config.clip)
         self.baselines = torch.full((len(videos),), -loss, device=self.device).sigmoid()
+        self.graphs = Graphs()
 
     def batches(self) -> list[tuple[Tensor, Tensor, Tensor]]:
         """One epoch's windows, their videos, and the (windows, episodes, length) draws that decide Eq. 3."""
@@ -77,9 +66,7 @@ class SummarizerTrainer:
     def backward(self, frames: Tensor, video: Tensor, draws: Tensor) -> tuple[Tensor, Tensor]:
         """Gather the batch's gradient. Returns each window's mean reconstruction loss and mean reward."""
         real = frames != NOTHING
-        parts = list(logits_of(self.model, self.features, frames))
-        order = torch.cat([rows for rows, _ in parts]).argsort()
-        logits = torch.cat([part for _, part in parts])[order]
+        logits = policy.policy_logits(logits_of(self.model, self.features, frames), real, self.config)
 
         kept = draws.transpose(0, 1) < logits.detach().sigmoid()  # Eq. 3
         shown = torch.where(kept, frames, NOTHING).flatten(0, 1)  # Eq. 4
@@ -87,42 +74,55 @@ class SummarizerTrainer:
         losses = losses.view(kept.shape).sum(-1) / real.sum(-1)
         rewards = torch.sigmoid(-losses)  # Eq. 5
 
-        advantage = rewards - self.baselines[video]
-        self.optimizer.backward(policy_loss(logits, real, kept, advantage, self.config).mean())
+        advantage = policy.advantages(rewards, self.baselines[video], self.config)
+        self.optimizer.backward(policy.policy_loss(logits, real, kept, advantage, self.config).mean())
         return losses.mean(0), rewards.mean(0)
 
+    def update(self, frames: Tensor, video: Tensor, draws: Tensor) -> Tensor:
+        """Returns the loss, the reward and the number of frames, each summed over the batch's frames."""
+        losses, rewards = self.backward(frames, video, draws)
+        self.optimizer.step()
+        self.baselines.copy_(policy.move_baselines(self.baselines, video, rewards, self.config.baseline_rate))
+        steps = (frames != NOTHING).sum(1).float()
+        return torch.stack([losses @ steps, rewards @ steps, steps.sum()])
+
     def epoch(self) -> dict[str, float]:
-        sums = torch.zeros(3, device=self.device)
-        for frames, video, draws in self.batches():
-            losses, rewards = self.backward(frames, video, draws)
-            self.optimizer.step()
-            self.baselines = move_baselines(self.baselines, video, rewards, self.config.baseline_rate)
-            steps = (frames != NOTHING).sum(1).float()
-            sums += torch.stack([losses @ steps, rewards @ steps, steps.sum()])
-        loss, reward, count = sums.tolist()
+        sums = [self.graphs.run(self.update, *batch) for batch in self.batches()]
+        loss, reward, count = torch.stack(sums).sum(0).tolist()
         return {"reconstruction": loss / count, "reward": reward / count}
+
+    def weights(self) -> Weights:
+        return {**self.optimizer.weights(), **self.projection}
 
 
 @torch.no_grad()
-def score(model: Summarizer, window: int, context: Context, video: Video) -> Array:
-    """Algorithm 2: each step's mean score over the windows that hold it."""
-    frames = windows.for_scoring(video.steps, window)
-    scores = np.empty(frames.shape)
-    for rows, logits in logits_of(model, Features([video], context), tensor(frames, context.device)):
-        scores[rows.cpu().numpy()] = logits.sigmoid().cpu().numpy()
-    real = frames != NOTHING
-    return np.bincount(frames[real], scores[real]) / np.bincount(frames[real])
+def score(
+    model: Summarizer, projection: Weights, config: TrSumConfig, context: Context, video: Video
+) -> Array:
+    """Algorithm 2: each step's mean over the windows that hold it."""
+    frames = windows.for_scoring(video.steps, config.window)
+    real, on_device = frames != NOTHING, tensor(frames, context.device)
+    logits = logits_of(model, Features([video], projection, context), on_device)
+
+    def by_step(values: Tensor) -> Array:
+        return np.bincount(frames[real], values.cpu().numpy()[real]) / np.bincount(frames[real])
+
+    if not config.spread:
+        return by_step(policy.policy_logits(logits, on_device != NOTHING, config).sigmoid())
+    # How far apart the logits have grown says how long training was, and nothing about this video.
+    mean = by_step(logits)
+    standard = (mean - mean.mean()) / (mean.std() or 1)
+    return np.asarray(expit(policy.logit(config.delta) + config.spread * standard))
 
 
 def fit(train: Sequence[Video], config: TrSumConfig, context: Context) -> Iterator[Checkpoint]:
     trainer = SummarizerTrainer(train, *trained_generator(train, config, context), config, context)
-    predict = partial(score, trainer.model, config.window, context)
-    yield Checkpoint(predict, weights=trainer.optimizer.weights)
+    predict = partial(score, trainer.model, trainer.projection, config, context)
+    yield Checkpoint(predict, weights=trainer.weights)
     for _ in range(config.epochs):
-        yield Checkpoint(predict, trainer.epoch(), trainer.optimizer.weights)
+        yield Checkpoint(predict, trainer.epoch(), trainer.weights)
 
 
 def load(weights: Weights, config: TrSumConfig, context: Context) -> Checkpoint:
-    model = Summarizer(input_dim(weights), config)
-    load_weights(model, weights)
-    return Checkpoint(partial(score, model.to(context.device, dtype_of(context)), config.window, context))
+    model = restored(Summarizer, weights, config, context)
+    return Checkpoint(partial(score, model, projection_in(weights), config, context))
