@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -62,6 +62,18 @@ class Judge(ABC):
     def score(self, key: str, prediction: Any) -> dict[str, float]:
         """Every metric for one prediction, with NaN for those that the labels can't give."""
 
+    def name(self, key: str) -> str:
+        """The item's real name or title, for output that lists the items."""
+        return key
+
+    def length(self, key: str, prediction: Any) -> float | None:
+        """The share of the video that a finished summary keeps, or None for any other prediction."""
+        return None
+
+    def over_budget(self, key: str, prediction: Any) -> bool:
+        """Whether this is a finished summary that is longer than the protocol allows."""
+        return False
+
     def human(self, key: str) -> dict[str, float] | None:
         """The annotators' agreement with each other on one item, if there are several."""
         return None
@@ -101,6 +113,10 @@ class Task(ABC):
     @abstractmethod
     def samples(self) -> Dataset:
         """A tiny synthetic dataset with awkward items, for `vsbench check`."""
+
+    def fingerprint(self, item: Any) -> dict[str, Any]:
+        """The fields of an item that a job's hash covers, by name. Stored jobs outlive a change to any other."""
+        return {each.name: getattr(item, each.name) for each in fields(item)}
 
     def outline(self, item: Any) -> Any:
         """The part of an item that another file must share for stored predictions to apply to it."""

@@ -57,6 +57,9 @@ class Summaries(Task):
 
         return samples()
 
+    def fingerprint(self, item: Video) -> dict[str, Any]:
+        return {name: getattr(item, name) for name in ("features", "picks", "n_frames", "shots")}
+
     def outline(self, item: Video) -> Any:
         return [item.picks, item.n_frames]
 
