@@ -91,7 +91,6 @@ def plugin(tmp_path, monkeypatch):
             sys.modules.pop(module, None)
         importlib.invalidate_caches()
         registry.registry.cache_clear()
-        registry._package_digest.cache_clear()
 
     def install(body, name="mine", package="mine", arguments=""):
         module = f"plugin_{package}"

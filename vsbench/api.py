@@ -73,6 +73,10 @@ class Rule:
     stat: str = ""
     start: int = 0
 
+    def __post_init__(self) -> None:
+        if self.kind not in ("last", "least", "greatest"):
+            raise ValueError(f"a Rule's kind is 'last', 'least' or 'greatest', not {self.kind!r}")
+
     def choose(self, stats: Sequence[Mapping[str, float]]) -> int:
         """The earliest best checkpoint, or the last one if none from `start` on has the statistic."""
         sign = -1 if self.kind == "greatest" else 1
@@ -115,11 +119,17 @@ class Method:
         if not is_dataclass(self.config):
             raise TypeError(f"the config of {self.name} must be a dataclass")
         self.config()  # every setting needs a default
+        if self.select.kind != "last" and (not self.select.stat or self.select.start < 0):
+            raise ValueError(f"the Rule of {self.name} needs a statistic, and a start of 0 or more")
 
 
-def setting(default: T, description: str, **bounds: float) -> T:
-    """A field of a method's config, with its help text and any of the bounds ge, gt, le and lt."""
-    return field(default=default, metadata={"description": description, **bounds})
+def setting(default: T, description: str, *, output: bool = False, **bounds: float) -> T:
+    """A field of a method's config, with its help text and any of the bounds ge, gt, le and lt.
+
+    If a setting names a file or folder, a change to its content trains afresh. `output` turns that off, for
+    a path that the method writes to.
+    """
+    return field(default=default, metadata={"description": description, "output": output, **bounds})
 
 
 def lazy(target: str) -> Callable[..., Any]:

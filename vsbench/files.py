@@ -16,6 +16,11 @@ from vsbench.errors import UserError, blame
 T = TypeVar("T")
 
 
+def listed(values: Any) -> list[Any]:
+    """None, one name or path, or several, as a list."""
+    return [values] if isinstance(values, str | Path) else list(values or ())
+
+
 def read_text(path: Path) -> str:
     with blame(f"{path} is not UTF-8 text; save it as UTF-8", UnicodeError), blame(path, OSError):
         return path.read_text(encoding="utf-8-sig")
@@ -72,6 +77,16 @@ def _content(value: Any) -> Any:
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def files_in(folder: Path) -> list[Path]:
+    """Every file at any depth, except hidden ones, editors' backups and Python's bytecode."""
+    return [
+        path
+        for path in sorted(folder.rglob("*"))
+        if not re.search(r"(^|/)([.#]|__pycache__)|~$", path.relative_to(folder).as_posix())
+        and path.is_file()
+    ]
 
 
 def stamp(path: Path) -> tuple[str, int, int, int, int]:

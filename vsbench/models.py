@@ -10,7 +10,7 @@ from vsbench.api import Checkpoint, Weights
 from vsbench.context import Context
 from vsbench.errors import UserError, blame
 from vsbench.jobs.store import check_format
-from vsbench.registry import get_method
+from vsbench.registry import get_method, upgraded
 from vsbench.tensors import read_tensors, write_tensors
 
 FORMAT = 1
@@ -39,9 +39,7 @@ class Model:
         with blame(f"{path} is not a vsbench model", KeyError, ValidationError):
             check_format(path, int(about["format"]), FORMAT)
             self.path, self.card = path, Card.model_validate_json(about["card"])
-        if upgrade := get_method(self.card.method).upgrade:
-            name, values = upgrade(self.card.settings)
-            self.card = self.card.model_copy(update={"method": name, "settings": dict(values)})
+        self.card.method, self.card.settings = upgraded(self.card.method, self.card.settings)
         self.method = get_method(self.card.method)
         if self.method.task != task:
             raise UserError(

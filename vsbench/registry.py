@@ -1,19 +1,16 @@
 """Finds the installed plugins and what they add."""
 
-import sys
-from collections.abc import Callable
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import entry_points
-from pathlib import Path
 from typing import Any
 
 import pluggy
 
 from vsbench import hooks
 from vsbench.api import Method
-from vsbench.errors import UserError, unknown
-from vsbench.files import digest, file_digest
+from vsbench.errors import UserError, blame, unknown
 from vsbench.task import Task
 
 
@@ -91,26 +88,13 @@ def references(task: str) -> list[Method]:
     return [get_method(method.name) for method in candidates if method.reference and method.task == task]
 
 
-def commands() -> list[Callable[..., None]]:
-    return [registry().entry("command", name).value for name in registry().entries["command"]]
+def upgraded(method: str, settings: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
+    """The method and settings that mean today what these stored ones meant."""
+    upgrade = get_method(method).upgrade
+    with blame(f"{method} can't upgrade the stored settings", Exception):
+        name, values = upgrade(dict(settings)) if upgrade else (method, settings)
+        return name, dict(values)
 
 
-def source_of(kind: str, name: str) -> str:
-    """A hash of the code of the plugin that defines a method or task."""
-    return _package_digest(registry().entry(kind, name).module.partition(".")[0])
-
-
-@cache
-def _package_digest(name: str) -> str:
-    """Covers every file in the package as it was when this process first asked, like the loaded code."""
-    module = sys.modules[name]
-    if not hasattr(module, "__path__"):
-        return digest(file_digest(Path(str(module.__file__))))
-    files = {path.relative_to(root): path for root in module.__path__ for path in Path(root).rglob("*")}
-    return digest(
-        {
-            inside.as_posix(): file_digest(path)
-            for inside, path in files.items()
-            if path.is_file() and not any(part.startswith((".", "__pycache__")) for part in inside.parts)
-        }
-    )
+def is_installed(method: str) -> bool:
+    return len(registry().entries["method"].get(method, ())) == 1

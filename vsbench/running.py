@@ -8,9 +8,10 @@ from typing import Any
 
 from vsbench.context import check_hardware
 from vsbench.errors import UserError
+from vsbench.files import listed
 from vsbench.jobs import slurm
 from vsbench.jobs.launch import missing_jobs, run_missing
-from vsbench.jobs.plan import Manifest, Planner, assign
+from vsbench.jobs.plan import Manifest, Planner, Versions, assign
 from vsbench.jobs.slots import slots
 from vsbench.jobs.store import Job, Request, Store
 from vsbench.jobs.watching import Lines, Watcher
@@ -23,7 +24,7 @@ class Run:
     """What `vsbench run` was asked for."""
 
     methods: Sequence[str]
-    protocol: Location
+    protocols: Location | Sequence[Location]
     data: Location | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
     seeds: int | None = None
@@ -36,6 +37,7 @@ class Run:
     jobs: int | None = None
     gpus: Sequence[int] = ()
     watcher: Watcher = field(default_factory=Lines)
+    _planned_under: dict[str, Location] = field(default_factory=dict, init=False)
 
     @property
     def store(self) -> Store:
@@ -44,7 +46,13 @@ class Run:
     def plan(self) -> list[Request]:
         """Refuses every mistake that can be seen before training, in the labels too."""
         check_hardware(self.device, self.precision)
-        protocol = open_protocol(self.protocol, self.splits)
+        versions = Versions(self.store)
+        return [request for each in listed(self.protocols) for request in self._plan(each, versions)]
+
+    def _plan(self, location: Location, versions: Versions) -> list[Request]:
+        protocol = open_protocol(location, self.splits)
+        path = Path(location).expanduser()
+        self._planned_under[protocol.model_dump_json()] = path.absolute() if path.is_file() else location
         points = assign([get_method(name) for name in self.methods], protocol, self.settings)
         data = self.data
         if self.download:
@@ -54,7 +62,7 @@ class Run:
         source = Source.find(protocol, data)
         manifest = Manifest.of(source.task.load(protocol, source.path), protocol)
         requests = Planner(protocol, source.path, manifest, self.seeds, self.folds, self.precision).plan(
-            points
+            points, versions
         )
         source.task.judge(protocol, source.path)
         return requests
@@ -96,9 +104,8 @@ class Run:
 
     def _command(self, request: Request, job: Job) -> list[str]:
         """It names the whole request, so that the row stays incomplete until all of its jobs are there."""
-        protocol = Path(self.protocol).expanduser()
         options = {
-            "protocol": protocol.absolute() if protocol.is_file() else self.protocol,
+            "protocol": self._planned_under[request.protocol.model_dump_json()],
             "data": request.data,
             "runs": self.store.root,
             "splits": as_path(self.splits),

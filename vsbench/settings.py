@@ -1,11 +1,13 @@
 """Checks a method's settings, and expands grids of them."""
 
 import math
-from collections.abc import Mapping
+import os
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, fields
 from functools import cache
 from itertools import product
-from typing import Annotated, Any, get_type_hints
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_origin, get_type_hints
 
 from pydantic import Field, TypeAdapter, ValidationError
 
@@ -50,13 +52,36 @@ def configure(method: Method, values: Mapping[str, Any]) -> Any:
 
 def resolve(method: Method, values: Mapping[str, Any]) -> dict[str, Any]:
     """Every setting of the method, with its value."""
-    return asdict(configure(method, values))
+    return _plain(configure(method, values))
 
 
-def changed(method: Method, resolved: Mapping[str, Any]) -> str:
-    """The settings that differ from the defaults, as they would be typed."""
-    defaults = asdict(method.config())
-    return " ".join(f"{name}={value}" for name, value in resolved.items() if value != defaults[name])
+def _plain(config: Any) -> dict[str, Any]:
+    return {name: str(value) if isinstance(value, Path) else value for name, value in asdict(config).items()}
+
+
+def changed(method: Method, values: Mapping[str, Any], also: Collection[str] = ()) -> str:
+    """The settings that differ from the defaults, as they would be typed, and those in `also`.
+
+    A stored run may hold a setting that the method has lost, or lack a new one. That one shows as `name=?`.
+    """
+    defaults = _plain(method.config())
+    return " ".join(
+        f"{name}={values.get(name, '?')}"
+        for name in {**defaults, **values}
+        if name in also or name not in defaults.keys() & values.keys() or values[name] != defaults[name]
+    )
+
+
+def named_files(method: Method, resolved: Mapping[str, Any]) -> list[Path]:
+    """The files and folders that settings name. Text such as "." or "/" is taken as text."""
+    types = get_type_hints(method.config)
+    paths = [
+        Path(os.path.expanduser(value)).absolute()  # noqa: PTH111  (pathlib raises on some text)
+        for field in fields(method.config)
+        if isinstance(value := resolved.get(field.name), str)
+        and not (field.metadata.get("output") or get_origin(types[field.name]) is Literal)
+    ]
+    return [each for each in paths if os.path.exists(each) and not Path.cwd().is_relative_to(each.resolve())]  # noqa: PTH110
 
 
 def grid(values: Mapping[str, Any]) -> list[dict[str, Any]]:

@@ -1,24 +1,18 @@
 """The Python verbs. Each returns its rows of the leaderboard as a DataFrame."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from vsbench.errors import JobsFailed
-from vsbench.jobs.store import Store
+from vsbench.files import listed
 from vsbench.jobs.watching import Watcher
-from vsbench.report.comparing import comparison
+from vsbench.report.comparing import comparison, scored
 from vsbench.report.frames import frame
 from vsbench.report.leaderboard import Report, rows_for
 from vsbench.running import Run
-from vsbench.sources import Location, open_source
-from vsbench.summaries.importing import import_predictions
-
-
-def _listed(values: Any) -> list[Any]:
-    return [values] if isinstance(values, str | Path) else list(values)
+from vsbench.sources import Location
 
 
 def _frame(report: Report) -> pd.DataFrame:
@@ -29,7 +23,7 @@ def _frame(report: Report) -> pd.DataFrame:
 
 def run(
     methods: str | Sequence[str],
-    protocol: Location,
+    protocol: Location | Sequence[Location],
     data: Location | None = None,
     *,
     settings: Mapping[str, Any] | None = None,
@@ -40,7 +34,7 @@ def run(
     `options` are those of `vsbench run`: seeds, folds, splits, runs, download, device, precision, jobs and
     gpus. If any job fails, this raises JobsFailed once the others are stored.
     """
-    asked = Run(_listed(methods), protocol, data, settings or {}, **options)
+    asked = Run(listed(methods), protocol, data, settings or {}, **options)
     requests = asked.plan()
     if failed := asked.execute(requests):
         raise JobsFailed(f"{failed} jobs failed. Their logs are in {asked.store.root / 'logs'}.")
@@ -50,38 +44,35 @@ def run(
 def score(
     predictions: Location | Sequence[Location],
     name: str,
-    protocol: Location,
+    protocol: Location | Sequence[Location],
     data: Location | None = None,
     *,
     splits: Location | None = None,
     runs: Location = "runs",
 ) -> pd.DataFrame:
     """Put predictions that other code wrote on the leaderboard."""
-    store, paths = Store.at(runs), [Path(path) for path in _listed(predictions)]
-    return _frame(
-        rows_for(store, [import_predictions(paths, name, open_source(protocol, data, splits), store)])
-    )
+    return _frame(scored(listed(predictions), name, listed(protocol), data, splits, runs))
 
 
 def compare(
     methods: str | Sequence[str] = (),
-    protocol: Location | None = None,
+    protocol: Location | Sequence[Location] | None = None,
     data: Location | None = None,
     *,
     splits: Location | None = None,
     runs: Location = "runs",
-    out: Location | None = None,
+    out: Location | Sequence[Location] | None = None,
     per_video: bool = False,
     published: bool = False,
 ) -> pd.DataFrame:
     """The leaderboard. For two methods, `attrs["paired"]` holds the first's figures minus the second's."""
     report = comparison(
-        _listed(methods),
-        protocol,
+        listed(methods),
+        listed(protocol),
         data,
         splits=splits,
         runs=runs,
-        out=out,
+        outs=listed(out),
         per_video=per_video,
         published=published,
     )

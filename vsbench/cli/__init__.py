@@ -1,15 +1,38 @@
 """The command line. Each command imports its work when it runs, so that `--help` is quick."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
 
 import typer
+from typer.main import get_command, get_command_name
 
-from vsbench import registry
 from vsbench.cli import benchmarking, data, listing, plugins, video
+from vsbench.cli.options import Command
 from vsbench.errors import UserError
+from vsbench.registry import Entry, registry
 
 USER_ERROR = 2
+
+
+def _plugin_commands(taken: Collection[str]) -> Iterator[Callable[..., None]]:
+    """Those that can join the command line. Each of the others is reported in one line."""
+    rivals: dict[str, list[Entry]] = {}
+    for name, entries in registry().entries["command"].items():
+        rivals.setdefault(get_command_name(name), []).extend(entries)
+    for name, entries in rivals.items():
+        built_in = [entry for entry in entries if entry.package == "vsbench"]
+        for entry in entries:
+            try:
+                if name in taken or (built_in or entries) != [entry]:
+                    raise ValueError("another command has that name")
+                trial = typer.Typer(add_completion=False)
+                trial.command()(entry.value)
+                get_command(trial)
+            except Exception as error:
+                cause = " ".join(str(error).split())
+                print(f"The command '{name}' of {entry.package} was left out: {cause}.", file=sys.stderr)
+            else:
+                yield entry.value
 
 
 def build() -> typer.Typer:
@@ -31,14 +54,14 @@ def build() -> typer.Typer:
         video.train,
         video.summarize,
     ]
-    for command in commands + registry.commands():
-        app.command()(command)
+    for command in [*commands, *_plugin_commands({"data", *(each.__name__ for each in commands)})]:
+        app.command(cls=Command)(command)
     app.add_typer(data.app, name="data")
     return app
 
 
 def main() -> None:
-    for failure in registry.registry().failures:
+    for failure in registry().failures:
         print(failure, file=sys.stderr)
     try:
         build()(prog_name="vsbench")

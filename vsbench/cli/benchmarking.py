@@ -14,7 +14,7 @@ FAILED, INTERRUPTED = 1, 130
 
 def run(
     methods: Annotated[list[str], Argument(help="Methods, as `vsbench methods` lists them")],
-    protocol: Annotated[str, Option(help=PROTOCOL_HELP)],
+    protocol: Annotated[list[str], Option(help=PROTOCOL_HELP)],
     data: Data = None,
     download: Annotated[bool, Option("--download", help="Fetch the dataset if it isn't there")] = False,
     settings: Settings = None,
@@ -69,33 +69,29 @@ def run(
 def score(
     predictions: Annotated[list[Path], Argument(help="HDF5, JSON or .npz files, or folders of them")],
     name: Annotated[str, Option(help="The row's name")],
-    protocol: Annotated[str, Option(help=PROTOCOL_HELP)],
+    protocol: Annotated[list[str], Option(help=PROTOCOL_HELP)],
     data: Data = None,
     splits: Splits = None,
     runs: Runs = Path("runs"),
 ) -> None:
     """Put predictions that other code wrote on the leaderboard."""
     from vsbench.cli.display import print_report
-    from vsbench.jobs.store import Store
-    from vsbench.report.leaderboard import rows_for
-    from vsbench.sources import open_source
-    from vsbench.summaries.importing import import_predictions
+    from vsbench.report.comparing import scored
 
-    store = Store.at(runs)
-    print_report(
-        rows_for(store, [import_predictions(predictions, name, open_source(protocol, data, splits), store)])
-    )
+    print_report(scored(predictions, name, protocol, data, splits, runs))
 
 
 def compare(
-    methods: Annotated[list[str] | None, Argument(help="Show only these. Two get a paired test")] = None,
-    protocol: Annotated[str | None, Option(help=PROTOCOL_HELP)] = None,
+    methods: Annotated[list[str] | None, Argument(help="Show only these rows. Two get a paired test")] = None,
+    protocol: Annotated[list[str] | None, Option(help=PROTOCOL_HELP)] = None,
     data: Annotated[
         Path | None, Option(help="Score against this file [default: the one that was run on]")
     ] = None,
     splits: Splits = None,
     runs: Runs = Path("runs"),
-    out: Annotated[Path | None, Option(help="Export as .csv, .json, .md, .tex or .html")] = None,
+    out: Annotated[
+        list[Path] | None, Option(help="Export as .csv, .json, .md, .tex or .html; repeatable")
+    ] = None,
     per_video: Annotated[bool, Option("--per-video", help="Give every video's figures")] = False,
     published: Annotated[bool, Option("--published", help="Add figures quoted from papers")] = False,
 ) -> None:
@@ -105,11 +101,11 @@ def compare(
 
     report = comparison(
         methods or [],
-        protocol,
+        protocol or [],
         data,
         splits=splits,
         runs=runs,
-        out=out,
+        outs=out or [],
         per_video=per_video,
         published=published,
     )

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from vsbench.cli.options import Device, Precision
+from vsbench.cli.options import Command, Device, Precision
 from vsbench.errors import require_extra
 from vsbench.video import DEFAULT_BACKBONE
 
@@ -33,7 +33,7 @@ def check(file: Annotated[Path, Argument(help="An HDF5 dataset, or its folder")]
         raise Exit(2)
 
 
-@app.command()
+@app.command(cls=Command)
 def extract(
     videos: Annotated[list[Path], Argument(help="Video files, or folders of them")],
     out: Annotated[Path, Option(help="The HDF5 file to write or to add to")],

@@ -1,20 +1,36 @@
 """Options that several commands share."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
+from typer.core import TyperCommand
 
 from vsbench.errors import UserError
 
-PROTOCOL_HELP = "A built-in protocol's name, or a TOML file"
+PROTOCOL_HELP = "A built-in protocol's name, or a TOML file; repeatable"
 Data = Annotated[Path | None, Option(help="The dataset's file or folder [default: the download cache]")]
 Runs = Annotated[Path, Option(help="The folder of stored jobs")]
 Splits = Annotated[Path | None, Option(help="A JSON or YAML split file, in place of the protocol's folds")]
 Settings = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="A method's setting")]
 Device = Annotated[str, Option(help="auto, cpu or cuda")]
 Precision = Annotated[str, Option(help="auto, float32 or bfloat16")]
+
+
+class Command(TyperCommand):
+    """Refuses a second value for an option that takes one. Otherwise the first would be dropped."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        *_, given = self.make_parser(ctx).parse_args(list(args))
+        for option, count in Counter(given).items():
+            repeatable = option.multiple or any(getattr(option, kind, False) for kind in ("is_flag", "count"))
+            if count > 1 and not repeatable:
+                raise UserError(
+                    f"{option.opts[0]} takes one value, and was given {count} times. Give it once."
+                )
+        return super().parse_args(ctx, args)
 
 
 def pairs(option: str, texts: Sequence[str] | None) -> dict[str, str]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from vsbench.api import Checkpoint, Method
 from vsbench.context import Context
+from vsbench.errors import UserError
 from vsbench.jobs.store import Result
 from vsbench.task import Task
 
@@ -15,6 +16,7 @@ from vsbench.task import Task
 def checkpoints(method: Method, train: Sequence[Any], config: Any, context: Context) -> Iterator[Checkpoint]:
     """The method's checkpoints, shown as progress as they come."""
     epoch, epochs, stages = -1, getattr(config, "epochs", None), None
+    reported: set[str] = set()
     for epoch, checkpoint in enumerate(method.fit(tuple(train), config, context)):
         if not isinstance(checkpoint, Checkpoint):
             raise TypeError(f"{method.name} yielded a {type(checkpoint).__name__}, not a Checkpoint")
@@ -23,9 +25,15 @@ def checkpoints(method: Method, train: Sequence[Any], config: Any, context: Cont
         context.progress(
             "fit", epoch, epochs if len(context.curves) == stages else None, stats_of(checkpoint)
         )
+        reported.update(checkpoint.stats)
         yield checkpoint
     if epoch < 0:
         raise ValueError(f"{method.name} yielded no checkpoint")
+    if epoch > 0 and method.select.kind != "last" and method.select.stat not in reported:
+        raise UserError(
+            f"{method.name} chooses its checkpoint by '{method.select.stat}', and never reports it. "
+            f"Its checkpoints report {', '.join(sorted(reported)) or 'no statistic'}."
+        )
 
 
 def stats_of(checkpoint: Checkpoint) -> dict[str, float]:
@@ -47,10 +55,6 @@ def fit_and_predict(
         stats.append(stats_of(checkpoint))
         seconds -= time.perf_counter()
     seconds += time.perf_counter() + context.seconds_saved
-    if method.select.stat and len(stats) > 1 and not any(method.select.stat in row for row in stats):
-        raise ValueError(
-            f"{method.name} chooses its checkpoint by '{method.select.stat}', and never reports it"
-        )
     gather: Any = np.stack if isinstance(rows[0][0], np.ndarray) else list
     return Result(
         [gather(each) for each in zip(*rows, strict=True)], stats, context.curves, seconds

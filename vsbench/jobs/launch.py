@@ -13,6 +13,7 @@ from contextlib import suppress
 from vsbench.jobs.store import Job, Request, Store
 from vsbench.jobs.watching import Watcher
 from vsbench.jobs.worker import Order
+from vsbench.registry import registry
 
 
 def missing_jobs(store: Store, requests: Sequence[Request], watcher: Watcher) -> list[tuple[Request, Job]]:
@@ -32,9 +33,13 @@ class _Slot:
     def __init__(self, environment: Mapping[str, str]) -> None:
         self.environment = {**os.environ, **environment}
         self.process: subprocess.Popen[str] | None = None
+        self.module = ""
 
     def run(self, order: Order, watcher: Watcher) -> str | None:
         """What went wrong, if anything did."""
+        if order.module != self.module:  # all that a worker has loaded must belong to one plugin
+            self.close()
+        self.module = order.module
         self.process = self.process or subprocess.Popen(
             [sys.executable, "-P", "-u", "-m", "vsbench.jobs.worker"],
             stdin=subprocess.PIPE,
@@ -108,6 +113,14 @@ def run_missing(
     missing = missing_jobs(store, requests, watcher)
     watcher.begin(len(missing), len({job.id for request in requests for job in request.jobs}) - len(missing))
     orders = [
-        Order(request=r, job=job, runs=store.root, device=device, command=sys.argv) for r, job in missing
+        Order(
+            request=r,
+            job=job,
+            runs=store.root,
+            device=device,
+            command=sys.argv,
+            module=registry().entry("method", r.method).module,
+        )
+        for r, job in missing
     ]
     return _run_all(orders, environments, watcher)

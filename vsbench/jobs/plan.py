@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cached_property
 from itertools import product
@@ -13,13 +13,39 @@ from vsbench import settings
 from vsbench.api import Method
 from vsbench.errors import UserError, unknown
 from vsbench.files import digest
-from vsbench.jobs.store import Job, Request
+from vsbench.jobs.code import code_of, content_of
+from vsbench.jobs.imports import locate
+from vsbench.jobs.store import Job, Request, Store
 from vsbench.protocol import Protocol
-from vsbench.registry import get_task, registry, source_of
+from vsbench.registry import get_task, registry
 from vsbench.task import Dataset
 
 JOB_VERSION = 1
 """Raise this when a change to the core alters what a job would predict."""
+
+
+@dataclass
+class Versions:
+    """Hashes each plugin's code once, as it is on disk now."""
+
+    store: Store
+    _known: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+    def of(self, method: str) -> dict[str, Any]:
+        """The `source`, `plugin` and `code` of a request for this method."""
+        module = registry().entry("method", method).module
+        if module not in self._known:
+            code = code_of(module)
+            seen = self.store.imports(plugin := code.digest)
+            now = {name: content_of(locate(name)) for name, _ in seen}
+            # A file counts only once it differs from its record, so that recording it changes no job's id.
+            edited = {name: now[name] for name, first in seen if now[name] != first}
+            self._known[module] = {
+                "source": digest([JOB_VERSION, plugin, edited]),
+                "plugin": plugin,
+                "code": {str(path): content_of(path) for path in code.files.values()} | now,
+            }
+        return self._known[module]
 
 
 @dataclass(frozen=True)
@@ -37,11 +63,11 @@ class Manifest:
 
     @classmethod
     def of(cls, dataset: Dataset, protocol: Protocol) -> "Manifest":
-        items = {key: digest(item) for key, item in dataset.items.items()}
-        outline = get_task(protocol.task).outline
+        task = get_task(protocol.task)
+        items = {key: digest(task.fingerprint(item)) for key, item in dataset.items.items()}
         return cls(
             digest(items),
-            digest({key: outline(dataset.items[key]) for fold in dataset.folds for key in fold.test}),
+            digest({key: task.outline(dataset.items[key]) for fold in dataset.folds for key in fold.test}),
             dataset.features,
             dataset.synthetic,
             [fold.test for fold in dataset.folds],
@@ -57,13 +83,37 @@ def with_delta(resolved: Mapping[str, Any], delta: float | None) -> dict[str, An
     return dict(resolved) if delta is None else {**resolved, "delta": delta}
 
 
-def training_key(method: str, seed: int, precision: str, manifest: Manifest, fold: int) -> list[Any]:
-    """What, besides its settings, decides how a method trains."""
-    return [JOB_VERSION, method, source_of("method", method), seed, precision, manifest.training[fold]]
+def training_key(request: Request, seed: int, manifest: Manifest, fold: int) -> list[Any]:
+    """What, besides its settings, decides how a method trains. Cached stages are stored under it too."""
+    files = list(request.files.values())
+    return [request.method, request.source, files, seed, request.precision, manifest.training[fold]]
 
 
 def job_id(training: list[Any], resolved: Mapping[str, Any], manifest: Manifest, fold: int) -> str:
     return digest([training, resolved, manifest.testing[fold]])
+
+
+def protocol_settings(method: Method, protocol: Protocol) -> dict[str, Any]:
+    """What the protocol sets, in place of the method's defaults."""
+    fixed = {"delta": protocol.delta.values[0]} if "delta" in settings.names(method) else {}
+    return fixed | protocol.settings.get(method.name, {})
+
+
+def departures(method: Method, values: Mapping[str, Any], protocol: Protocol) -> list[str]:
+    """The settings that differ from those of a plain `run` under this protocol. The default row has none."""
+    try:
+        plain = settings.resolve(method, protocol_settings(method, protocol))
+    except UserError:  # a stored protocol may set what today's method no longer takes
+        plain = settings.resolve(method, {})
+    differ = [name for name in {**plain, **values} if values.get(name, ...) != plain.get(name, ...)]
+    return [name for name in differ if name != "delta" or protocol.delta.rule == "fixed"]
+
+
+def label(method: Method, values: Mapping[str, Any], protocol: Protocol) -> str:
+    """The settings that a row's name shows. Only the default row's name can be bare."""
+    if protocol.delta.rule != "fixed" and "delta" in settings.names(method):
+        values = {**values, "delta": method.config().delta}
+    return settings.changed(method, values, departures(method, values, protocol))
 
 
 def assign(
@@ -86,9 +136,7 @@ def assign(
             raise UserError(
                 f"{method.name} is for the {method.task} task, and {protocol.name} for {protocol.task}."
             )
-        own = settings.names(method)
-        fixed = {"delta": protocol.delta.values[0]} if "delta" in own else {}
-        base = fixed | protocol.settings.get(method.name, {})
+        own, base = settings.names(method), protocol_settings(method, protocol)
         for point in settings.grid({name: value for name, value in values.items() if name in own}):
             points.append((method, settings.resolve(method, base | point)))
     return list({digest([method.name, resolved]): (method, resolved) for method, resolved in points}.values())
@@ -113,9 +161,9 @@ class Planner:
         settings.check_job_count(seeds * len(folds))
         return list(product(range(seeds), folds))
 
-    def plan(self, points: Sequence[tuple[Method, Mapping[str, Any]]]) -> list[Request]:
+    def plan(self, points: Sequence[tuple[Method, Mapping[str, Any]]], versions: Versions) -> list[Request]:
         settings.check_job_count(sum(len(self._deltas(each)) for _, each in points) * len(self.runs))
-        return [self._for_method(*point) for point in points]
+        return [self._for_method(*point, versions) for point in points]
 
     def request(self, **own: Any) -> Request:
         shared = {
@@ -135,20 +183,21 @@ class Planner:
             else [None]
         )
 
-    def _for_method(self, method: Method, resolved: Mapping[str, Any]) -> Request:
-        jobs = []
-        # Delta varies slowest, so that jobs that run side by side don't train the same cached stage.
-        for delta, (seed, fold) in product(self._deltas(resolved), self.runs):
-            training = training_key(method.name, seed, self.precision, self.manifest, fold)
-            name = job_id(training, with_delta(resolved, delta), self.manifest, fold)
-            jobs.append(Job(id=name, fold=fold, seed=seed, delta=delta))
-        shown = {name: value for name, value in resolved.items() if name != "delta" or jobs[0].delta is None}
-        return self.request(
+    def _for_method(self, method: Method, resolved: Mapping[str, Any], versions: Versions) -> Request:
+        deltas = self._deltas(resolved)
+        request = self.request(
             method=method.name,
-            source=source_of("method", method.name),
-            settings=shown,
-            changed=settings.changed(method, shown),
+            **versions.of(method.name),
+            files={str(path): content_of(path) for path in settings.named_files(method, resolved)},
+            settings={name: value for name, value in resolved.items() if name != "delta" or None in deltas},
+            changed=label(method, resolved, self.protocol),
             precision=self.precision,
             rule=method.select,
-            jobs=jobs,
+            jobs=[],
         )
+        # Delta varies slowest, so that jobs that run side by side don't train the same cached stage.
+        for delta, (seed, fold) in product(deltas, self.runs):
+            training = training_key(request, seed, self.manifest, fold)
+            name = job_id(training, with_delta(resolved, delta), self.manifest, fold)
+            request.jobs.append(Job(id=name, fold=fold, seed=seed, delta=delta))
+        return request

@@ -4,23 +4,31 @@ import os
 import platform
 import subprocess
 import sys
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
 from vsbench.registry import registry
 
 
-def provenance(method: str, command: list[str]) -> dict[str, Any]:
+@cache
+def installed_version(package: str) -> str | None:
+    try:
+        return platform.python_version() if package == "python" else version(package)
+    except PackageNotFoundError:
+        return None
+
+
+def provenance(method: str, libraries: Mapping[str, str], command: list[str]) -> dict[str, Any]:
+    """`libraries` are the third-party modules that the method may import, with their packages."""
     entry = registry().entry("method", method)
-    packages = {"vsbench", "numpy", entry.package} | ({"torch", "transformers"} & sys.modules.keys())
+    used = {package for module, package in libraries.items() if module in sys.modules}
+    packages = {"python", "vsbench", "numpy", entry.package} | used
     return {
-        "versions": {
-            "python": platform.python_version(),
-            **{name: version(name) for name in sorted(packages)},
-        },
+        "versions": {name: installed_version(name) for name in sorted(packages)},
         "commit": _commit(Path(str(sys.modules[entry.module].__file__))),
         "machine": platform.platform(),
         "threads": os.environ.get("OMP_NUM_THREADS"),

@@ -1,6 +1,8 @@
-"""Submits missing jobs to SLURM as one array, and reports on earlier submissions."""
+"""Submits missing jobs to SLURM as arrays, and reports on earlier submissions."""
 
 import getpass
+import math
+import re
 import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
@@ -13,19 +15,41 @@ from vsbench.jobs.store import Job, Store
 from vsbench.jobs.watching import Watcher
 
 
+def minutes(time: str) -> int:
+    """Any of sbatch's time limits in whole minutes, which submitit needs. 0 means no limit, as in sbatch."""
+    if time.upper() in ("UNLIMITED", "INFINITE", "-1"):
+        return 0
+    if not (match := re.fullmatch(r"(?:(\d+)-)?(\d+(?::\d+){0,2})", time)):
+        raise UserError(f"SLURM has no time limit '{time}'. Write it as 90, 1:30:00 or 2-12:00.")
+    days, clock = match[1], [int(part) for part in match[2].split(":")]
+    units = (3600, 60, 1) if days or len(clock) == 3 else (60, 1)
+    seconds = 86400 * int(days or 0) + sum(count * unit for count, unit in zip(clock, units, strict=False))
+    return math.ceil(seconds / 60)
+
+
 def check_options(options: Mapping[str, Any]) -> None:
     if "time" not in options:
         raise UserError("SLURM jobs need a time limit, or they get five minutes. Add --slurm time=MINUTES.")
+    minutes(options["time"])
     require_extra("slurm")
     if not shutil.which("sbatch"):
         raise UserError("There is no sbatch here. Run this on a SLURM login node, or drop --slurm.")
 
 
+def _ask(*command: str) -> str:
+    with blame(f"{command[0]} failed, so nothing was submitted", OSError, subprocess.CalledProcessError):
+        return subprocess.check_output(command, text=True)
+
+
 def in_queue() -> set[str]:
     """This user's pending and running jobs. It asks squeue, because many clusters have no working sacct."""
-    command = ["squeue", "--noheader", "--array", "--format=%i", f"--user={getpass.getuser()}"]
-    with blame("Can't read SLURM's queue, so nothing was submitted", OSError, subprocess.CalledProcessError):
-        return set(subprocess.check_output(command, text=True).split())
+    return set(_ask("squeue", "--noheader", "--array", "--format=%i", f"--user={getpass.getuser()}").split())
+
+
+def longest_array() -> int:
+    """Where the cluster allows no arrays this is 1, and submitit submits a single job as a plain one."""
+    limits = re.findall(r"(?:MaxArraySize|max_array_tasks) *= *(\d+)", _ask("scontrol", "show", "config"))
+    return max(1, min(map(int, limits)))
 
 
 def submit(
@@ -49,11 +73,15 @@ def submit(
     if fresh:
         extra = {name.replace("_", "-"): value for name, value in options.items() if name != "time"}
         executor = submitit.SlurmExecutor(store.root / "slurm")
-        executor.update_parameters(job_name="vsbench", time=options["time"], additional_parameters=extra)
-        with blame("SLURM refused the jobs", submitit.core.utils.FailedJobError):
-            queued = executor.submit_array([submitit.helpers.CommandFunction(each[2]) for each in fresh])
-        for (job, _, _), submitted in zip(fresh, queued, strict=True):
-            write_whole(ticket(job), submitted.job_id)
+        executor.update_parameters(
+            job_name="vsbench", time=minutes(options["time"]), additional_parameters=extra
+        )
+        size = longest_array()
+        for array in (fresh[first : first + size] for first in range(0, len(fresh), size)):
+            with blame("SLURM refused the jobs", submitit.core.utils.FailedJobError):
+                queued = executor.submit_array([submitit.helpers.CommandFunction(each[2]) for each in array])
+            for (job, _, _), submitted in zip(array, queued, strict=True):
+                write_whole(ticket(job), submitted.job_id)
     watcher.say(
         f"{len(jobs) - len(missing)} done, {len(missing) - len(fresh)} queued, "
         f"{len(failed)} failed, {len(fresh)} submitted now."

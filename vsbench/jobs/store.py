@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from vsbench.api import Rule
-from vsbench.errors import UserError
+from vsbench.errors import UserError, blame
 from vsbench.files import digest, write_whole
 from vsbench.protocol import Protocol
 from vsbench.tensors import Damaged
@@ -33,10 +33,17 @@ class Request(BaseModel, frozen=True):
     format: int = FORMAT
     method: str
     source: str
-    """A hash of the plugin's code, or of the predictions if they were imported."""
+    """A hash of all the code that decides the predictions, or of the predictions if they were imported."""
+    plugin: str = ""
+    """A hash of the part of that code that can be found without running it."""
+    code: dict[str, str] = {}
+    """The hash of each file of the code, by its path."""
+    files: dict[str, str] = {}
+    """The path and hash of each file or folder that a setting names."""
     imported: bool = False
     settings: dict[str, Any] = {}
     changed: str = ""
+    """The settings that the row's name shows."""
     precision: str = "auto"
     rule: Rule = Rule()
     protocol: Protocol
@@ -107,6 +114,20 @@ class Store:
             except (ValueError, LookupError, TypeError, ValidationError):
                 damaged.append(f"{path} is damaged, and was left out. Repeat the command that made it.")
         return sorted(found, key=lambda request: request.time), damaged
+
+    def imports(self, plugin: str) -> list[tuple[str, str]]:
+        """The name and hash of each further file that this code has loaded, as it was the first time."""
+        found = []
+        for path in sorted((self.root / "imports" / plugin).glob("[!.]*.json")):
+            with blame(f"{path} is damaged. Restore it, or edit the plugin to train afresh", ValueError):
+                name, content = json.loads(path.read_bytes())
+            found.append((name, content))
+        return found
+
+    def record_import(self, plugin: str, name: str, content: str) -> None:
+        write_whole(
+            self.root / "imports" / plugin / f"{digest([name, content])}.json", json.dumps([name, content])
+        )
 
     def write(self, job: Job, result: Result) -> None:
         about = dict(vars(result))

@@ -13,18 +13,22 @@ import traceback
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
+from importlib import import_module
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, TextIO
 
 from pydantic import BaseModel
 
+from vsbench.api import Method
 from vsbench.context import Context, Progress
 from vsbench.errors import UserError
+from vsbench.jobs.code import Code, code_of, content_of
 from vsbench.jobs.cost import measure
 from vsbench.jobs.fitting import fit_and_predict
-from vsbench.jobs.plan import Manifest, job_id, training_key, with_delta
+from vsbench.jobs.imports import Imports, changed, locate
+from vsbench.jobs.plan import Manifest, job_id, label, training_key, with_delta
 from vsbench.jobs.provenance import provenance
 from vsbench.jobs.store import Job, Request, Store
 from vsbench.protocol import Protocol
@@ -39,6 +43,8 @@ class Order(BaseModel):
     runs: Path
     device: str
     command: list[str]
+    module: str
+    """The plugin's. One worker gets the orders of one plugin only."""
 
 
 @lru_cache(maxsize=1)
@@ -53,14 +59,40 @@ def _copies(dataset: Dataset, keys: list[str]) -> list[Any]:
     return [replace(deepcopy(dataset.items[key])) for key in keys]
 
 
-def run_job(order: Order, progress: Progress) -> None:
+@cache
+def _load(module: str, files: tuple[tuple[str, str], ...]) -> Code:
+    """Once in a worker's life: an edit to a file that it has loaded already can't reach its jobs."""
+    for name, planned in files:
+        if content_of(locate(name)) != planned:
+            raise changed(name)
+    import_module(module)
+    return code_of(module)
+
+
+def _check_plan(request: Request, method: Method) -> None:
+    """The process that planned the job may have loaded the plugin before an edit."""
+    if (request.rule, request.changed) != (method.select, label(method, request.settings, request.protocol)):
+        raise UserError(
+            f"The defaults or the rule of {method.name} changed. Restart Python, and run it again."
+        )
+    for path, planned in request.files.items():
+        if content_of(Path(path)) != planned:
+            raise UserError(
+                f"{changed(path)} If {method.name} writes there, declare that setting with output=True."
+            )
+
+
+def run_job(order: Order, imports: Imports, progress: Progress) -> None:
     request, job, store = order.request, order.job, Store(order.runs)
+    with imports.watching(request, store):
+        code = _load(order.module, tuple(request.code.items()))
     method, task = get_method(request.method), get_task(request.protocol.task)
+    _check_plan(request, method)
     dataset, manifest = _open(request.protocol.model_dump_json(), request.data)
     resolved = with_delta(request.settings, job.delta)
-    training = training_key(method.name, job.seed, request.precision, manifest, job.fold)
+    training = training_key(request, job.seed, manifest, job.fold)
     if job_id(training, resolved, manifest, job.fold) != job.id:
-        raise UserError("The data or the plugin changed after this job was planned. Run the command again.")
+        raise changed(request.data)
 
     fold = dataset.folds[job.fold]
     train, validation, test = (_copies(dataset, keys) for keys in (fold.train, fold.validation, fold.test))
@@ -72,13 +104,15 @@ def run_job(order: Order, progress: Progress) -> None:
         progress=progress,
         stage_path=lambda key: store.stage_path([training, key]),
     )
-    result, last = fit_and_predict(task, method, train, test, configure(method, resolved), context)
+    with imports.watching(request, store):
+        result, last = fit_and_predict(task, method, train, test, configure(method, resolved), context)
     if (item := task.cost_item(test[0])) is not None:
         try:
             result.cost = measure(last, item)
         except Exception:  # a finished training is worth more than its cost figures
             traceback.print_exc()
-    result.provenance = provenance(method.name, order.command) | context.hardware()
+    libraries = code.libraries | imports.code.libraries
+    result.provenance = provenance(method.name, libraries, order.command) | context.hardware()
     store.write(job, result)
 
 
@@ -95,6 +129,7 @@ def main() -> None:
     faulthandler.enable()
     orders: SimpleQueue[str] = SimpleQueue()
     threading.Thread(target=_listen, args=(source, orders), daemon=True).start()
+    imports = Imports()
     while True:
         order, error = Order.model_validate_json(orders.get()), None
         try:
@@ -104,7 +139,7 @@ def main() -> None:
                 os.dup2(log.fileno(), 1)
                 os.dup2(log.fileno(), 2)
             print(order.request.describe(order.job))
-            run_job(order, lambda *step: print(json.dumps({"step": step}), file=events))
+            run_job(order, imports, lambda *step: print(json.dumps({"step": step}), file=events))
         except Exception as failure:
             error = str(failure) if isinstance(failure, UserError) else f"{type(failure).__name__}: {failure}"
             with suppress(OSError):  # the disk may be full

@@ -24,6 +24,7 @@ def _identity(table: Table, row: Row) -> dict[str, Any]:
         "features": row.figures.get("features", table.features),
         "kind": row.kind,
         "uses_test_labels": row.uses_test_labels,
+        "variant": row.variant,
     }
 
 
@@ -34,6 +35,7 @@ def _origin(table: Table) -> dict[str, Any]:
         "splits": protocol.splits,
         "protocol_version": protocol.version,
         "data": table.data,
+        "table": table.title,
     }
 
 
@@ -46,7 +48,8 @@ def _records(report: Report) -> Iterator[dict[str, Any]]:
             if report.per_video:
                 for fold, items in row.items.items():
                     for key, values in items.items():
-                        own = {"fold": fold, "video": key, **values, "seeds": row.figures.get("seeds")}
+                        own = {"fold": fold, "video": key, "name": table.name_of(key), **values}
+                        own["seeds"] = row.figures.get("seeds")
                         yield _identity(table, row) | own | _origin(table)
             else:
                 own = {name: row.figures.get(name) for name in names} | {"notes": "; ".join(row.notes)}
@@ -60,5 +63,9 @@ def frame(report: Report) -> "pd.DataFrame":
     for name in table.columns[table.isna().all()].difference([*CHOICES, "hardware", "all_settings"]):
         table[name] = table[name].astype(float)
     table = table.assign(**{name: table[name].round().astype("Int64") for name in _COUNTS if name in table})
-    table.attrs["paired"] = [vars(each) for _, pairs in report.pairs for each in pairs]
+    table.attrs["paired"] = [
+        vars(each) | {"names": {key: own.name_of(key) for key in each.by_item}}
+        for own in report.tables
+        for each in own.pairs
+    ]
     return table

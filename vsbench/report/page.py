@@ -36,7 +36,7 @@ def _items(table: Table) -> Iterator[dict[str, Any]]:
     for key in sorted(predictions, key=natural):
         figure = Figure()
         lines = table.scorer.judge.show(key, predictions[key], figure)
-        yield {"key": key, "lines": lines, "picture": None if lines else _picture(figure)}
+        yield {"key": table.caption(key), "lines": lines, "picture": None if lines else _picture(figure)}
 
 
 def _section(report: Report, table: Table) -> dict[str, Any]:

@@ -36,11 +36,18 @@ def paired(first: Row, second: Row, metric: str) -> Paired | None:
 
 
 def rank(rows: list[Row], task: Task) -> list[Row]:
-    """Only complete rows that used no test label and cover the same folds compete. The others follow them."""
+    """The rows that compete come first.
+
+    They are complete, cover the same folds, keep to the budget, use no test label, and are not variants.
+    """
     metric = next(iter(task.metrics))
     entrants = [row for row in rows if row.items and row.kind != "human"]
     folds = {fold for row in entrants for fold in row.items}
-    competing = [row for row in entrants if not row.uses_test_labels and row.items.keys() == folds]
+    competing = [
+        row
+        for row in entrants
+        if row.items.keys() == folds and not (row.uses_test_labels or row.variant or row.over_budget)
+    ]
     competing.sort(key=lambda row: -row.figures[metric])
     for row in competing:
         row.figures["rank"] = 1 + sum(other.figures[metric] > row.figures[metric] for other in competing)

@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 
 from vsbench.api import Array
+from vsbench.jobs.provenance import installed_version
 from vsbench.jobs.store import Job, Request
 from vsbench.metrics.stability import stability
 from vsbench.metrics.statistics import interval
-from vsbench.registry import registry, source_of
+from vsbench.report.entries import Entry
 from vsbench.report.scoring import Scored, Scorer
 from vsbench.report.selection import select
 from vsbench.task import Task
@@ -31,6 +32,9 @@ class Row:
     kind: str = "measured"
     """measured, imported, reference, human or quoted."""
     uses_test_labels: bool = False
+    variant: bool = False
+    """Whether another row of the same method is the one that ranks."""
+    over_budget: bool = False
     notes: list[str] = field(default_factory=list)
     figures: dict[str, Any] = field(default_factory=dict)
     items: Items = field(default_factory=dict)
@@ -68,16 +72,10 @@ def _mean(values: Iterable[float]) -> float:
     return fmean(known) if known else math.nan
 
 
-def is_current(request: Request) -> bool:
-    installed = len(registry().entries["method"].get(request.method, ())) == 1
-    return request.imported or (installed and source_of("method", request.method) == request.source)
-
-
-def blank_row(request: Request) -> Row:
-    """What can be said of a request without any of its jobs."""
-    protocol = request.protocol
-    precision = "" if request.precision == "auto" else f"precision={request.precision}"
-    row = Row(request.method, f"{request.changed} {precision}".strip(), request=request)
+def blank_row(entry: Entry) -> Row:
+    """What can be said of an entry without any of its jobs."""
+    request, protocol = entry.request, entry.request.protocol
+    row = Row(request.method, entry.settings, request=request, variant=entry.variant)
     row.kind = "imported" if request.imported else "measured"
     row.uses_test_labels = protocol.delta.uses_test_labels and request.jobs[0].delta is not None
     seeds: dict[int, set[int]] = defaultdict(set)
@@ -91,15 +89,13 @@ def blank_row(request: Request) -> Row:
         row.notes.append(f"{least if least == most else f'{least} to {most}'} of {protocol.seeds} seeds")
     if len(seeds) < len(request.tests):
         row.notes.append(f"{len(seeds)} of {len(request.tests)} folds")
-    if not is_current(request):
-        installed = request.method in registry().entries["method"]
-        row.notes.append("made by older code" if installed else "its plugin is not installed")
+    row.notes += entry.notes
     return row
 
 
-def measured_row(request: Request, scorer: Scorer) -> Row:
+def measured_row(entry: Entry, scorer: Scorer) -> Row:
     """A row has figures only if every job that was asked for is there."""
-    row, scored = blank_row(request), {}
+    request, row, scored = entry.request, blank_row(entry), {}
     for job in request.jobs:
         try:
             scored[job] = scorer.score(request, job)
@@ -128,7 +124,25 @@ def measured_row(request: Request, scorer: Scorer) -> Row:
     }
     row.summarise(task)
     row.figures |= _over_runs(list(folds.values()), task.stem)
+    row.notes += _other_versions(scored.values())
+    if lengths := [share for each in chosen.values() for share in each.lengths]:
+        row.notes.append(
+            f"scored as finished summaries, which keep {fmean(lengths):.1%} of a video on average"
+        )
+    if over := {key for each in chosen.values() for key in each.over_budget}:
+        row.over_budget = True
+        row.notes.append(f"unranked: over the budget on {len(over)} video{'s' * (len(over) > 1)}")
     return row
+
+
+def _other_versions(runs: Iterable[Scored]) -> list[str]:
+    """A note for each third-party package that is not the one that these jobs ran with."""
+    used = {pair for each in runs for pair in each.versions.items() if pair[0] != "vsbench" and pair[1]}
+    return [
+        f"made with {name} {version}, and {installed_version(name) or 'none'} is installed"
+        for name, version in sorted(used)
+        if version != installed_version(name)
+    ]
 
 
 def _over_runs(folds: Sequence[Mapping[Job, Scored]], stem: str) -> dict[str, Any]:

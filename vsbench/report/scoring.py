@@ -3,17 +3,18 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from vsbench.errors import UserError
-from vsbench.files import digest, file_digest, write_whole
+from vsbench.files import digest, file_digest, files_in, write_whole
+from vsbench.jobs.code import CORE, code_of
 from vsbench.jobs.plan import Manifest
 from vsbench.jobs.store import Job, Request, Store
-from vsbench.registry import source_of
+from vsbench.registry import registry
 from vsbench.sources import Source
 from vsbench.task import Judge
 
@@ -32,6 +33,8 @@ class Facts(Remembered):
     labels: str
     notes: list[str]
     human: dict[str, dict[str, float]]
+    names: dict[str, str]
+    """Each test item's real name or title."""
 
 
 class Scored(Remembered):
@@ -45,6 +48,16 @@ class Scored(Remembered):
     seconds: float | None
     cost: dict[str, float]
     hardware: str
+    versions: dict[str, str | None]
+    """Of the packages that the job ran with."""
+    lengths: list[float]
+    """For each prediction that is a finished summary, the share of its video that it keeps."""
+    over_budget: list[str]
+
+
+@cache
+def _core_digest() -> str:
+    return digest([file_digest(path) for path in files_in(CORE)])
 
 
 @dataclass
@@ -64,7 +77,11 @@ class Scorer:
             tested = {key for test in manifest.tests for key in test}
             human = {key: row for key in tested if (row := self.judge.human(key))}
             return Facts(
-                manifest=manifest, labels=self.judge.digest, notes=list(self.judge.notes), human=human
+                manifest=manifest,
+                labels=self.judge.digest,
+                notes=list(self.judge.notes),
+                human=human,
+                names={key: self.judge.name(key) for key in tested},
             )
 
         return self._remember(Facts, [self.source.protocol.identity, self.source.path.name], work)
@@ -94,12 +111,19 @@ class Scorer:
             hardware=" ".join(
                 result.provenance[k] for k in ("device", "precision") if k in result.provenance
             ),
+            versions=result.provenance.get("versions", {}),
+            lengths=[
+                share for key, each in pairs if (share := self.judge.length(key, each[chosen])) is not None
+            ],
+            over_budget=[key for key, each in pairs if self.judge.over_budget(key, each[chosen])],
         )
 
     @cached_property
     def _inputs(self) -> list[str]:
         """The code that scores, and the bytes of the data."""
-        code = [source_of("task", name) for name in ("summary", self.source.task.name)]
+        code = [_core_digest()]
+        if not (module := registry().entry("task", self.source.task.name).module).startswith("vsbench."):
+            code.append(code_of(module).digest)
         self.source.stamps()  # names a file that can't be read
         return code + [file_digest(path) for path in self.source.files if path.is_file()]
 

@@ -8,7 +8,6 @@ from typing import Any
 
 from vsbench.report.frames import CHOICES, COST, STABILITY
 from vsbench.report.leaderboard import Report
-from vsbench.report.ranking import Paired
 from vsbench.report.rows import Row
 from vsbench.report.tables import Table
 
@@ -36,7 +35,7 @@ def number(value: Any, name: str = "", sign: str = "") -> str:
 
 
 def label(row: Row) -> str:
-    marks = {"quoted": row.kind == "quoted", "test labels": row.uses_test_labels}
+    marks = {"quoted": row.kind == "quoted", "test labels": row.uses_test_labels, "variant": row.variant}
     return row.name + "".join(f" ({mark})" for mark, applies in marks.items() if applies)
 
 
@@ -76,6 +75,8 @@ def standings(table: Table) -> Sheet:
     legend = (
         "= is the best, or statistically tied with it. oracle picks epochs on test labels, and never ranks."
     )
+    if any(row.variant for row in table.rows):
+        notes.append("Variants never rank, because picking the best of them would use the test labels.")
     headings = ["#", "method", *(columns[name] for name in shown)]
     return Sheet(table.title, headings, rows, [*notes, *table.notes, legend], 2)
 
@@ -102,7 +103,7 @@ def details(table: Table) -> list[Sheet]:
 def per_video(table: Table) -> Sheet:
     metrics = table.task.metrics
     rows = [
-        [label(row), key, str(fold), *(number(values[name], name) for name in metrics)]
+        [label(row), table.caption(key), str(fold), *(number(values[name], name) for name in metrics)]
         for row in table.rows
         for fold, items in row.items.items()
         for key, values in items.items()
@@ -112,7 +113,8 @@ def per_video(table: Table) -> Sheet:
     )
 
 
-def difference(table: Table, pairs: Sequence[Paired], names: Sequence[str]) -> Sheet:
+def difference(table: Table) -> Sheet:
+    pairs = table.pairs
     rows = [
         [
             table.task.metrics[each.metric],
@@ -123,13 +125,16 @@ def difference(table: Table, pairs: Sequence[Paired], names: Sequence[str]) -> S
         for each in pairs
     ]
     largest = sorted(pairs[0].by_item.items(), key=lambda item: -abs(item[1]))[:MOST_DIFFERENT]
-    note = f"They differ most in {rows[0][0]} on " + ", ".join(f"{key} ({gap:+.1f})" for key, gap in largest)
-    return Sheet(f"Paired: {names[0]} minus {names[1]}", ["", "difference", "95%", "p"], rows, [f"{note}."])
+    note = f"They differ most in {rows[0][0]} on " + ", ".join(
+        f"{table.caption(key)} ({gap:+.1f})" for key, gap in largest
+    )
+    return Sheet(
+        f"Paired: {' minus '.join(table.paired_rows)}", ["", "difference", "95%", "p"], rows, [f"{note}."]
+    )
 
 
 def sheets(report: Report, table: Table, everything: bool = True) -> list[Sheet]:
-    found = [standings(table)]
-    found += [difference(table, pairs, report.names) for own, pairs in report.pairs if own is table and pairs]
+    found = [standings(table), *([difference(table)] if table.pairs else [])]
     return found + (details(table) if everything else []) + ([per_video(table)] if report.per_video else [])
 
 
