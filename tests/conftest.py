@@ -107,3 +107,16 @@ def plugin(tmp_path, monkeypatch):
 
     yield install
     forget()
+
+
+@pytest.fixture
+def site(plugin, tmp_path):
+    """Writes a file into the folder that the test plugins are imported from."""
+
+    def write(name, text):
+        (path := tmp_path / "site" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        importlib.invalidate_caches()
+        return path
+
+    return write

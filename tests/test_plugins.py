@@ -32,6 +32,11 @@ def test_every_built_in_method_conforms(name):
             "disturb",
         ),
         (
+            GOOD.replace("    yield", "    for _ in range(2): yield")[:-1] + ', {"loss": 1})',
+            'select=Rule("least", "los")',
+            "by 'los', and never reports it. Its checkpoints report loss",
+        ),
+        (
             GOOD[:-1] + ", weights=dict)",
             "load=lambda *_: Checkpoint(lambda video: np.zeros(video.steps))",
             "saved weights",
@@ -50,6 +55,32 @@ def test_a_plugin_that_fails_to_import_takes_one_line(cli, plugin):
     out, err = cli("methods")
     assert err == "The plugin broken (plugin_broken) failed to load: ImportError: no such thing\n"
     assert "trsum" in out
+
+
+@pytest.mark.parametrize("rule", ['"max", "loss"', '"least"', '"least", "loss", -1'])
+def test_a_rule_that_means_nothing_is_refused(cli, plugin, rule):
+    plugin(GOOD, arguments=f"select=Rule({rule})")
+    assert "Rule" in cli("check", "mine", status=2)[1]
+
+
+@pytest.mark.parametrize(
+    "signature", ["methods()", "Methods()", "data()", "title()", "twice()", "odd(value: complex)"]
+)
+def test_a_command_that_cant_join_takes_one_line_and_the_rest_works(cli, plugin, signature):
+    def commands(*signatures):
+        functions = "".join(f"\ndef {each}:\n    print('intruder')" for each in signatures)
+        names = ", ".join(each.partition("(")[0] for each in signatures)
+        return f"{GOOD}{functions}\n@hookimpl\ndef vsbench_commands():\n    return [{names}]"
+
+    plugin(commands(signature, "fine()"))
+    if rival := signature == "twice()":
+        plugin(commands(signature), "theirs", "theirs")
+    out, err = cli("methods")
+    assert "mine" in out
+    assert len(err.splitlines()) == 1 + rival
+    assert "of mine was left out" in err
+    assert cli("fine")[0] == "intruder\n"
+    assert "--model" in cli("title", "--help")[0]
 
 
 def test_two_methods_with_one_name(cli, refused, plugin, own):

@@ -136,12 +136,21 @@ def test_a_grid_applies_to_the_methods_that_have_its_setting(own):
         ("trsum --protocol demo --seeds 1000000000", "the limit is 10,000"),
         ("trsum --protocol demo --device gpu", "Did you mean 'cpu'?"),
         ("trsum --protocol demo --slurm partition=main", "time limit"),
+        ("trsum --protocol demo --folds 0 --folds 1", "--folds takes one value"),
+        ("trsum --protocol demo --protocol tvsum-5fld", "Did you mean 'tvsum-5fold'?"),
         ("lead --protocol demo", "for the titles task"),
     ],
 )
 def test_mistakes_are_refused_before_anything_is_stored(refused, words, message):
     assert message in refused("run", *words.split())
     assert not Path("runs").exists()
+
+
+@pytest.mark.parametrize(("folder", "status"), [("requests", 2), ("jobs", 1), ("logs", 1)])
+def test_a_folder_that_cant_be_written_is_an_error(cli, own, folder, status):
+    Path("runs").mkdir()
+    Path("runs", folder).touch()  # unlike permissions, this stops root too
+    assert f"runs/{folder}" in cli("run", "constant", "--protocol", own, "--seeds", 1, "--folds", 0, status=status)[1]
 
 
 def test_dry_run_prints_commands_that_do_the_work(cli, own):

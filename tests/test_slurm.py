@@ -4,12 +4,14 @@ import os
 import shutil
 import subprocess
 import time
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 import vsbench
-from vsbench.jobs.slurm import in_queue
+from vsbench.jobs import slurm
+from vsbench.jobs.slurm import in_queue, minutes
 
 
 def has_cluster():
@@ -28,6 +30,33 @@ def drain():
         time.sleep(0.5)
 
 
+@pytest.mark.parametrize(
+    ("time", "whole"),
+    {"90": 90, "1:30": 2, "1:30:00": 90, "2-12": 3600, "1-0:30": 1470, "1-00:00:01": 1441, "unlimited": 0}.items(),
+)
+def test_every_time_format_of_sbatch_becomes_minutes(time, whole):
+    assert minutes(time) == whole
+
+
+@pytest.mark.parametrize("time", ["", "1.5", "2h", "1:2:3:4", "1-"])
+def test_other_times_are_refused(refused, own, time):
+    assert "1:30:00" in refused("run", "constant", "--protocol", own, "--slurm", f"time={time}")
+
+
+def test_jobs_beyond_the_longest_array_go_into_further_ones(cli, own, monkeypatch):
+    if not has_cluster():
+        pytest.skip("there is no sbatch, or no cluster behind it")
+    assert slurm.longest_array() > 3
+    monkeypatch.setattr(slurm, "longest_array", lambda: 3)
+    partition = f"partition={os.environ.get('VSBENCH_TEST_PARTITION', 'main')}"
+    command = ["run", "constant", "--protocol", own, "--slurm", "time=5", "--slurm", partition]
+    assert "4 submitted" in cli(*command)[1]
+    arrays = Counter(path.read_text().split("_")[0] for path in Path("runs/slurm").glob("*.ticket"))
+    assert sorted(arrays.values()) == [1, 3]
+    drain()
+    assert "4 done" in cli(*command)[1]
+
+
 def test_an_array_is_queued_once_and_failures_are_shown(cli, refused, plugin, own, tmp_path):
     if not has_cluster():
         pytest.skip("there is no sbatch, or no cluster behind it")
@@ -38,7 +67,7 @@ def test_an_array_is_queued_once_and_failures_are_shown(cli, refused, plugin, ow
             assert context.seed == 0 or os.path.exists("{tmp_path}/mended")
             yield Checkpoint(lambda video: video.features[:, context.seed])
     """)
-    command = ["run", "mine", "--protocol", own, "--slurm", "time=5", "--slurm"]
+    command = ["run", "mine", "--protocol", own, "--slurm", "time=0:05:00", "--slurm"]
     assert "SLURM refused" in refused(*command, "partition=no-such-partition")
     command.append(f"partition={os.environ.get('VSBENCH_TEST_PARTITION', 'main')}")
 

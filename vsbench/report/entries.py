@@ -47,8 +47,9 @@ class Entry:
         return {job.fold for job in self.request.jobs}
 
     def can_replace(self, other: "Entry") -> bool:
+        """To score predictions under a name that is in use is to ask for that row to be replaced."""
         as_large = len(self.folds) >= len(other.folds) and len(self.request.jobs) >= len(other.request.jobs)
-        return not other.finished or (self.finished and as_large)
+        return self.request.imported or not other.finished or (self.finished and as_large)
 
 
 def stored_requests(store: Store) -> tuple[list[Request], list[str]]:
