@@ -119,4 +119,6 @@ def site(plugin, tmp_path):
         importlib.invalidate_caches()
         return path
 
-    return write
+    yield write
+    for path in (tmp_path / "site").iterdir():
+        sys.modules.pop(path.stem, None)

@@ -64,7 +64,7 @@ def test_a_rule_that_means_nothing_is_refused(cli, plugin, rule):
 
 
 @pytest.mark.parametrize(
-    "signature", ["methods()", "Methods()", "data()", "title()", "twice()", "odd(value: complex)"]
+    "signature", ["methods()", "Methods()", "data()", "title()", "twice()", "odd(value: 'Missing')"]
 )
 def test_a_command_that_cant_join_takes_one_line_and_the_rest_works(cli, plugin, signature):
     def commands(*signatures):

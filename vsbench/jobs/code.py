@@ -55,7 +55,8 @@ class Code:
                 self._add_import(resolve_name(imported, package))
 
     def _add_import(self, module: str) -> None:
-        if module.partition(".")[0] in ("vsbench", *sys.builtin_module_names):
+        top = module.partition(".")[0]
+        if top == "vsbench" or top in self.libraries:
             return
         for name, spec in _specs(module):
             path = Path(str(spec.origin))

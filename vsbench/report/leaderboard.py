@@ -155,7 +155,8 @@ def _rows(table: Table, stored: Sequence[Entry], names: Sequence[str], versions:
     ]
     planner = Planner(table.protocol, scorer.source.path, manifest, folds=folds)
     unasked = planner.plan(assign(methods, table.protocol, {}), versions)
-    run_missing(scorer.store, unasked, slots(1, (), "cpu", 1), "cpu", Watcher())
+    lacking = [request for request in unasked if not scorer.can_score(request)]
+    run_missing(scorer.store, lacking, slots(1, (), "cpu", 1), "cpu", Watcher())
     rows = [
         _row(table, each) for each in wanted(entries([*table.requests, *unasked], table.protocol, versions))
     ]

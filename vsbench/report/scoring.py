@@ -17,6 +17,7 @@ from vsbench.jobs.store import Job, Request, Store
 from vsbench.registry import registry
 from vsbench.sources import Source
 from vsbench.task import Judge
+from vsbench.tensors import Damaged
 
 
 class Remembered(BaseModel):
@@ -93,6 +94,13 @@ class Scorer:
         rules = [protocol.budget, protocol.reduction, protocol.ranks, request.rule]
         key = [job.id, stat.st_size, stat.st_mtime_ns, keys, rules, self.facts.labels]
         return self._remember(Scored, key, lambda: self._score(request, job, keys))
+
+    def can_score(self, request: Request) -> bool:
+        """Whether every job is there and whole. Where the figures are remembered, it opens no job's file."""
+        try:
+            return all(self.score(request, job) for job in request.jobs)
+        except (FileNotFoundError, Damaged):
+            return False
 
     def _score(self, request: Request, job: Job, keys: list[str]) -> Scored:
         result = self.store.read(job)
