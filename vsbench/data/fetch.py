@@ -11,6 +11,12 @@ from vsbench.errors import blame, unknown
 from vsbench.files import cache_folder
 
 
+def _download(url: str, temporary: str, _: object) -> None:
+    """pooch's temporary file is private. Made anew, it follows the umask, so a lab can share its cache."""
+    Path(temporary).unlink()
+    pooch.HTTPDownloader()(url, temporary, None)
+
+
 def fetch(dataset: str, say: Callable[[str], None], folder: Path | None = None) -> Path:
     """The dataset's folder. A file gets its name only once it is whole and its digest is right."""
     if dataset == "demo":
@@ -23,5 +29,7 @@ def fetch(dataset: str, say: Callable[[str], None], folder: Path | None = None) 
     for download in CATALOG[dataset].downloads:
         say(f"Fetching {download.name} into {folder}")
         with blame(f"Could not download {download.url}", OSError, ValueError):
-            pooch.retrieve(download.url, f"sha256:{download.sha256}", download.name, folder)
+            pooch.retrieve(
+                download.url, f"sha256:{download.sha256}", download.name, folder, downloader=_download
+            )
     return folder

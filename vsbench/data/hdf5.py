@@ -12,6 +12,7 @@ from vsbench.api import Array
 from vsbench.errors import UserError, blame
 
 MAX_VALUES = 2**29
+_NAME_FIELDS = ("video_name", "video_id", "title")
 
 
 class Unfit(ValueError):
@@ -30,9 +31,20 @@ def open_hdf5(path: Path) -> Iterator[h5py.File]:
         raise UserError(f"{path} is an HTML page, not an HDF5 file. Download the raw file instead.")
     with (
         blame(f"{path} is damaged, or is not an HDF5 file", OSError, RuntimeError),
-        h5py.File(path, locking=False) as file,
+        _open(path) as file,
     ):
         yield file
+
+
+def _open(path: Path) -> h5py.File:
+    """Without a lock, which NFS may not give and another program may hold."""
+    try:
+        return h5py.File(path, locking=False)
+    except OSError as error:
+        if "locking" not in str(error):
+            raise
+        # This process has the file open already, as a notebook may, and HDF5 wants the same flags again.
+        return h5py.File(path)
 
 
 def numbers(group: h5py.Group, name: str) -> Array:
@@ -54,7 +66,14 @@ def integers(group: h5py.Group, name: str) -> Array:
     return array.astype(np.int64)
 
 
+def video_names(group: h5py.Group) -> tuple[str, ...]:
+    """What a group's fields and attributes call its video."""
+    values = [group[name][()] for name in _NAME_FIELDS if isinstance(group.get(name), h5py.Dataset)]
+    values += [group.attrs[name] for name in _NAME_FIELDS if name in group.attrs]
+    return tuple(filter(None, (text(value).strip() for value in values)))
+
+
 def text(value: object) -> str:
     """An attribute or a scalar dataset, whether it was stored as text, bytes or a one-element array."""
-    item = np.asarray(value).ravel()[0]
+    item = next(iter(np.asarray(value).ravel()), "")
     return item.decode(errors="replace") if isinstance(item, bytes) else str(item)

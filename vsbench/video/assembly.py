@@ -33,7 +33,7 @@ def assemble(out: Path, fresh: dict[str, Path], backbone: str, like: Annotated |
     with blame(f"Can't write {out}", OSError), replacing(out) as temporary:
         if out.exists():
             shutil.copyfile(out, temporary)
-        with h5py.File(temporary, "a") as file:
+        with h5py.File(temporary, "a", locking=False) as file:
             file.attrs.update({"backbone": backbone} | ({"like": like.digest} if like else {}))
             known = {text(group.attrs["path"]): name for name, group in file.items()}
             for source, part in fresh.items():
