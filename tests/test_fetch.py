@@ -1,6 +1,7 @@
 """Downloads, from a server on loopback."""
 
 import hashlib
+import os
 import threading
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -8,14 +9,14 @@ from pathlib import Path
 
 import pytest
 
+from groups import standard_groups, write_groups
 from vsbench.data.catalog import CATALOG, Download
-from vsbench.data.demo import write_demo
 
 
 @pytest.fixture
 def server(monkeypatch, tmp_path):
     """Stands in for SumMe's host. `server.spoil` alters what it sends."""
-    write_demo(Path("served"), videos=25, shots=8, dim=4)
+    write_groups("served", standard_groups("summe"))
     content = Path("served").read_bytes()
 
     class Handler(BaseHTTPRequestHandler):
@@ -50,6 +51,16 @@ def test_data_is_fetched_only_when_asked_and_only_once(cli, refused, server):
     assert cli("data", "fetch", "summe")[0].strip() == str(Path("cache/summe").absolute())
     assert "5 already stored" in cli(*command)[1]
     assert server.requests == 1
+
+
+@pytest.mark.parametrize(("umask", "mode"), [(0o022, 0o644), (0o007, 0o660)])
+def test_a_download_follows_the_umask(cli, server, umask, mode):
+    before = os.umask(umask)
+    try:
+        cli("data", "fetch", "summe")
+    finally:
+        os.umask(before)
+    assert Path("cache/summe/summe.h5").stat().st_mode & 0o777 == mode
 
 
 @pytest.mark.parametrize("spoil", [lambda content: content[:5000], lambda content: content[::-1]])

@@ -1,6 +1,9 @@
 """Files as people really have them."""
 
 import json
+import re
+import subprocess
+import sys
 from pathlib import Path
 
 import h5py
@@ -63,7 +66,7 @@ def test_other_types_scales_and_names_give_the_same_result(own):
         ({"change_points": None}, "lacks `change_points`"),
         ({"picks": None}, "lacks `picks`"),
         ({"user_summary": None}, "lacks `user_summary`"),
-        ({"features": None}, "`features` is missing"),
+        ({"features": None}, "`features` is missing. It has `change_points`"),
         ({"features": poke((1, 1), np.nan)}, "NaN"),
         ({"features": lambda each: each[:, :5]}, "5 wide"),
         ({"features": lambda each: each[1:]}, "`picks` for"),
@@ -138,13 +141,40 @@ def test_annotations_beside_the_file(cli, refused, own):
     beside = Path("ydata-tvsum50-anno.tsv")
     beside.write_bytes(("\ufeffid\tcategory\tscores\r\n\r\n" + "\r\n".join(rows) + "\r\n\t\t\r\n").encode())
     assert (figures(own) == clean).all()
+    lowered = [re.sub(r"\b(?<=[\t,])\d\b", lambda score: str(int(score[0]) - 6), row) for row in rows]
+    for lines in (rows[5:] + rows[:5], lowered):
+        beside.write_text("\n".join(lines))
+        assert (figures(own) == clean).all()
+    beside = beside.rename("ydata-anno.tsv")
+    assert (figures(own) == clean).all()
     for lines, message in [
-        (rows[5:] + rows[:5], "frames, and the video has"),
+        ([row + ",1" * 9 for row in rows], "fits no video"),
         (rows[5:], "annotates 5 videos"),
         ([*rows[:7], rows[7] + ",x"], "line 8"),
     ]:
         beside.write_text("\n".join(lines))
         assert message in refused("run", "random", "--protocol", own)
+
+
+def test_the_fields_of_the_fcsn_code(own):
+    clean = figures(own)
+    with h5py.File("own.h5", "a") as file:
+        for group in file.values():
+            group.move("features", "feature")
+            group.move("n_frames", "length")
+            group["label"] = np.zeros(len(group["picks"]))
+    assert (figures(own) == clean).all()
+
+
+@pytest.mark.parametrize("mode", ["r", "a"])
+def test_a_file_that_a_notebook_holds_open(cli, own, mode):
+    hold = f"import h5py; file = h5py.File('own.h5', {mode!r}); print(flush=True); input()"
+    with subprocess.Popen([sys.executable, "-c", hold], stdin=-1, stdout=-1) as notebook:
+        notebook.stdout.readline()
+        assert "holds 6 videos" in cli("data", "check", "own.h5")[0]
+        notebook.communicate(b"\n")
+    with h5py.File("own.h5", mode):
+        assert "holds 6 videos" in cli("data", "check", "own.h5")[0]
 
 
 def test_split_files(refused, own):

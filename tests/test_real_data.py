@@ -9,11 +9,16 @@ import pandas as pd
 import pytest
 
 import vsbench
+from groups import longer, write_groups
+from vsbench.data.catalog import CATALOG
 from vsbench.data.locate import dataset_file
 from vsbench.data.videos import read_videos
 from vsbench.protocol import load_protocol
 from vsbench.signals import distance_from_ends, unit_range
 from vsbench.summaries.judge import SummaryJudge
+
+TVSUM = CATALOG["tvsum"].videos
+BY_ID = sorted(TVSUM, key=lambda key: TVSUM[key].name)
 
 
 def board(cli):
@@ -118,6 +123,67 @@ def test_renamed_videos_give_the_same_result(real):
     assert vsbench.compare("position", "summe-5fold", "renamed.h5").f_score[0] == pytest.approx(
         40.54, abs=0.005
     )
+
+
+@pytest.fixture(scope="module")
+def tvsum(real):
+    """TVSum's groups, with just a few of each step's features."""
+    with h5py.File(dataset_file("tvsum", real)) as file:
+        groups = {key: {name: each[()] for name, each in file[key].items()} for key in TVSUM}
+    return {key: group | {"features": group["features"][:, :32]} for key, group in groups.items()}
+
+
+def short_shots(data, protocol="tvsum-5fold", **options):
+    return vsbench.compare("short-shots", protocol, data, **options).iloc[0]
+
+
+def test_the_catalog_agrees_with_tvsums_annotations(real):
+    with h5py.File(real / "tvsum/ydata-tvsum50.mat") as file:
+        ids, titles = (
+            [bytes(file[each][()].ravel().tolist()).decode().strip('"') for each in file[name][()].ravel()]
+            for name in ("tvsum50/video", "tvsum50/title")
+        )
+    assert [(video.name, video.title) for video in TVSUM.values()] == list(zip(ids, titles, strict=True))
+
+
+def test_tvsum_as_extraction_scripts_write_it(real, tvsum):
+    Path("ydata-tvsum50.mat").symlink_to(real / "tvsum/ydata-tvsum50.mat")
+    in_file_order = {
+        f"video_{n}": longer(tvsum[k]) | {"video_name": TVSUM[k].name} for n, k in enumerate(BY_ID)
+    }
+    for name, groups in {"a.h5": in_file_order, "b.h5": {k: longer(v) for k, v in tvsum.items()}}.items():
+        row = short_shots(write_groups(name, groups), runs=f"{name}-runs")
+        assert (round(row.f_score, 1), round(row.tau, 3)) == (61.2, 0.105)
+
+
+def test_a_split_in_the_files_own_numbering(tvsum):
+    write_groups("tvsum.h5", {f"video_{n}": tvsum[key] for n, key in enumerate(BY_ID, 1)})
+    Path("own.json").write_text(json.dumps([{"train_keys": [*TVSUM][:40], "test_keys": [*TVSUM][40:]}]))
+    with pytest.raises(vsbench.UserError, match="both readings"):
+        short_shots("tvsum.h5", splits="own.json")
+    for numbering, expected in (("file", 57.06), ("standard", 60.82)):
+        Path("p.toml").write_text(f'extends = "tvsum-5fold"\nsplits = "own.json"\nnumbering = "{numbering}"')
+        assert round(short_shots("tvsum.h5", "p.toml").f_score, 2) == expected
+
+
+def test_line_and_augmented_splits(real, tvsum):
+    data, rng = write_groups("tvsum.h5", tvsum), np.random.default_rng(0)
+    assert round(short_shots(data, splits=real / "splits/csta_tvsum.txt").f_score, 2) == 58.88
+    with pytest.raises(vsbench.UserError, match="is for SumMe"):
+        short_shots(data, splits=real / "splits/dsnet_summe.yml")
+    for name in ("ovp", "youtube", "summe"):
+        groups = {f"video_{n}": {"features": rng.random((9, 32))} for n in range(1, 51)}
+        write_groups(f"eccv16_dataset_{name}_google_pool5.h5", groups)
+    assert round(short_shots(data, splits=real / "splits/dsnet_tvsum_aug.yml").f_score, 2) == 61.08
+
+
+def test_finished_summaries_and_nested_results(tvsum):
+    where = ("tvsum-5fold", write_groups("tvsum.h5", tvsum))
+    finished = {video.title: (np.arange(video.frames) % 600 >= 510).tolist() for video in TVSUM.values()}
+    Path("finished.json").write_text(json.dumps(finished))
+    assert round(vsbench.score("finished.json", "theirs", *where).f_score[0], 2) == 15.56
+    nested = {f"eccv16_tvsum.h5/{key}": {"machine_scores": group["gtscore"]} for key, group in tvsum.items()}
+    assert round(vsbench.score(write_groups("nested.h5", nested), "theirs", *where).f_score[0], 2) == 64.16
 
 
 def test_the_wrong_dataset_is_named(refused, real):

@@ -42,13 +42,56 @@ def test_every_format_gives_the_same_row(own, scores):
 def test_scores_that_vary_within_a_step_count_frame_by_frame(own, scores):
     with h5py.File("own.h5") as file:
         frames = {
-            key: group["user_summary"][0] * (np.arange(group["n_frames"][()]) % 15 > 0)
+            key: 0.9 * group["user_summary"][0] * (np.arange(group["n_frames"][()]) % 15 > 0)
             for key, group in file.items()
         }
     write_json("frames.json", frames)
     row = vsbench.score("frames.json", "theirs", own)
     assert row.tau[0] == 0
     assert row.f_score[0] > 30
+
+
+def test_other_layouts_and_keys(own, scores):
+    with h5py.File("own.h5", "a") as file:
+        for key, group in file.items():
+            group["video_name"] = f"Día {key[-1]}/6"
+    write_json("plain.json", scores)
+    write_json("titles.json", {f"día_{key[-1]}/6.MP4": each for key, each in scores.items()})
+    write_json("paths.json", {f"C:\\data\\own.h5\\{key}": each for key, each in scores.items()})
+    write_json("longer.json", {key: [*each.repeat(15), 9] for key, each in scores.items()})
+    with h5py.File("nested.h5", "w") as nested, h5py.File("named.h5", "w") as named:
+        for number, (key, each) in enumerate(reversed(scores.items()), 1):
+            nested[f"own.h5/{key}/machine_scores"] = named[f"video_{number}/score"] = each
+            nested[f"other.h5/{key}/machine_scores"] = each[::-1]
+            named[f"video_{number}/video_name"] = f"Día {key[-1]}/6"
+    files = ["plain.json", "titles.json", "paths.json", "longer.json", "nested.h5", "named.h5"]
+    assert len({tuple(vsbench.score(file, "theirs", own).loc[0, ["f_score", "tau"]]) for file in files}) == 1
+
+
+def test_finished_summaries_are_scored_as_they_are(cli, own):
+    with h5py.File("own.h5") as file:
+        theirs = {key: group["user_summary"][()] for key, group in file.items()}
+    ours = {key: 1 * (np.arange(each.shape[1]) % 100 >= 86) for key, each in theirs.items()}
+
+    def f_score(roll):
+        rolled = {key: np.roll(each, len(each) * roll // 21) for key, each in ours.items()}
+        return np.mean([200 * (theirs[k] @ s) / (theirs[k].sum(1) + s.sum()) for k, s in rolled.items()])
+
+    write_json("finished.json", ours | {"video_1": [*ours["video_1"], 1]})
+    write_json("keyframes.json", {key: each[::15] for key, each in ours.items()})
+    for name, reading in (("finished", "Read as finished"), ("keyframes", "Read as scores")):
+        assert reading in cli("score", f"{name}.json", "--name", name, "--protocol", own)[1]
+    rows = vsbench.compare(out="page.html").set_index("method")
+    assert rows.f_score["finished"] == pytest.approx(f_score(0))
+    assert rows.f_shifted["finished"] == pytest.approx(np.mean([f_score(j) for j in range(1, 21)]))
+    assert np.isnan(rows.tau["finished"])
+    assert not np.isnan(rows.tau["keyframes"])
+
+    table = vsbench.evaluate(ours, own)
+    assert table.f_score.mean() == pytest.approx(f_score(0))
+    assert table.length[0] == ours["video_1"].mean()
+    assert not table.over_budget.any()
+    assert vsbench.evaluate({key: 1 - each for key, each in ours.items()}, own).over_budget.all()
 
 
 def test_the_last_epoch_in_numeric_order_counts(own, scores):
@@ -81,6 +124,9 @@ def test_faults_are_refused_by_name(refused, own, scores):
         (scores, FOLDS[1][::2], "no scores for video_4"),
         (scores | {"video_4": scores["video_4"][1:]}, None, "video_4 have shape"),
         (scores | {"video_4": scores["video_4"] * np.nan}, None, "video_4 hold NaN"),
+        (scores | {"own/video_4": scores["video_4"]}, None, "are both 'video_4'"),
+        ({f"SumMe/{key}": each for key, each in scores.items()}, None, "are for SumMe"),
+        ({"harbour": scores["video_1"]}, None, "None of its keys (harbour)"),
     ]:
         write_json("bad.json", broken, keys)
         assert cause in message("bad.json")

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from vsbench.data.split_files import read_splits
 from vsbench.errors import UserError, blame, unknown
 from vsbench.files import digest, read_text
 
@@ -54,6 +55,9 @@ class Protocol(_Table):
     transfer: bool = False
     folds: Annotated[int, Field(ge=1)] | Annotated[list[Split], Field(min_length=1)] = 5
     splits: str = ""
+    """The name of the split file that `folds` were read from."""
+    numbering: Literal["file", "standard"] | None = None
+    """What `video_N` means, where a file numbers a standard dataset's videos in an order of its own."""
     seeds: int = Field(default=5, ge=1)
     budget: float = Field(default=0.15, gt=0, le=1)
     reduction: Literal["mean", "max"] = "mean"
@@ -61,10 +65,31 @@ class Protocol(_Table):
     delta: Delta = Delta()
     settings: dict[str, dict[str, Any]] = {}
 
+    @model_validator(mode="after")
+    def _named_after_its_own_folds(self) -> Self:
+        """A stored protocol may name a split file that its folds never came from."""
+        read = isinstance(self.folds, list) and all(
+            fold.train and all(isinstance(key, str) for key in (*fold.train, *fold.test))
+            for fold in self.folds
+        )
+        if not read:
+            object.__setattr__(self, "splits", "")
+        return self
+
     @property
     def identity(self) -> str:
         """Equal for protocols whose results may share a table. The data's content is judged apart."""
-        return digest(self.model_dump(exclude={"description", "seeds", "settings", "data", "train_files"}))
+        apart = {"description", "seeds", "settings", "data", "train_files"}
+        table = self.model_dump(exclude=apart if self.numbering else {*apart, "numbering"})
+        for fold in table["folds"] if self.splits else ():
+            # Where all of a fold's keys have the same path, it says nothing about which videos they are.
+            if len({key.rpartition("/")[0] for keys in fold.values() for key in keys}) == 1:
+                fold.update({part: [key.rpartition("/")[2] for key in keys] for part, keys in fold.items()})
+        return digest(table)
+
+    def with_splits(self, path: Path) -> "Protocol":
+        folds = [Split.model_validate(fold) for fold in read_splits(path)]
+        return self.model_copy(update={"folds": folds, "splits": path.name})
 
     def chosen_folds(self, count: int, folds: Sequence[int] | None) -> list[int]:
         """The folds that were asked for, of the `count` that the protocol has on its data."""
@@ -113,11 +138,16 @@ def _read(path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
         raise UserError(f"{path} extends itself. Remove one `extends`.")
     with blame(f"{path} is not valid TOML", tomllib.TOMLDecodeError):
         table = tomllib.loads(read_text(path))
-    with blame(f"{path}: `data` is a path and `train_files` a list of paths", TypeError):
+    with blame(f"{path}: `data` and `splits` are paths, and `train_files` a list of paths", TypeError):
         if "data" in table:
             table["data"] = str(path.parent / Path(table["data"]).expanduser())
         if isinstance(table.get("train_files"), list):
             table["train_files"] = [str(path.parent / Path(p).expanduser()) for p in table["train_files"]]
+        splits = path.parent / Path(table["splits"]).expanduser() if table.get("splits") else None
+    if splits and "folds" in table:
+        raise UserError(f"{path} sets both `folds` and `splits`. Keep one of them.")
+    if splits or "folds" in table:
+        table |= {"folds": read_splits(splits), "splits": splits.name} if splits else {"splits": ""}
     if isinstance(table.get("folds"), list):
         table["folds"] = [{"test": fold} if isinstance(fold, list) else fold for fold in table["folds"]]
     parent = table.pop("extends", None)

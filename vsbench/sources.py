@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
-from vsbench.data.splits import with_splits
 from vsbench.files import stamp
 from vsbench.protocol import Protocol, load_protocol
 from vsbench.registry import get_task
@@ -38,7 +37,8 @@ class Source:
 
 
 def open_protocol(protocol: Location, splits: Location | None) -> Protocol:
-    return with_splits(load_protocol(protocol), as_path(splits))
+    loaded, path = load_protocol(protocol), as_path(splits)
+    return loaded.with_splits(path) if path else loaded
 
 
 def open_source(protocol: Location, data: Location | None, splits: Location | None = None) -> Source:

@@ -1,33 +1,50 @@
 """Reads TVSum's annotation files, which lie beside a dataset: the MATLAB one and the TSV."""
 
 import csv
+import re
 from pathlib import Path
 
 import numpy as np
 
 from vsbench.api import Array
 from vsbench.data.hdf5 import numbers, open_hdf5
+from vsbench.data.identity import Evidence, VideoIndex
 from vsbench.errors import UserError, blame
 from vsbench.files import read_text
 
 
-def annotated_scores(path: Path) -> list[Array]:
-    """Each video's (annotators, frames) scores, in order."""
-    return _read_mat(path) if path.suffix == ".mat" else list(_read_tsv(path).values())
+def read_annotations(path: Path) -> dict[str, Array]:
+    """Each video's (annotators, frames) scores by its id, in the file's order."""
+    return _read_mat(path) if path.suffix == ".mat" else _read_tsv(path)
 
 
-def annotated_ids(path: Path) -> list[str]:
-    """The ids of the videos in an annotation file, in order."""
-    if path.suffix != ".mat":
-        return list(_read_tsv(path))
-    with open_hdf5(path) as file:
+def match_annotations(
+    annotated: dict[str, Array], index: VideoIndex, numbering: str | None = None
+) -> tuple[dict[str, str], list[str]]:
+    """The key of each id that is one of the dataset's videos, and notes on what is left in doubt."""
+    labels = {name: Evidence(frames=rows.shape[1]) for name, rows in annotated.items()}
+    if len(labels) == len(index.videos):
+        keys, by_order = index.pair(labels, dict(zip(labels, index.videos, strict=True)), numbering)
+        note = "Some annotations fit several videos, and their ids name none, so they were taken in order."
+        return keys, [note] * by_order
+    if keys := index.match(labels, numbering):
+        return keys, []
+    message = f"It annotates {len(labels)} videos, and {index.file} holds {len(index.videos)}"
+    if {each.frames for each in labels.values()} & {each.frames for each in index.videos.values()}:
+        raise UserError(f"{message}. Give each video's name as its id.")
+    return {}, [f"{message}, so it was not used."]
+
+
+def _read_mat(path: Path) -> dict[str, Array]:
+    faults = (KeyError, ValueError, TypeError, OverflowError, AttributeError)
+    with open_hdf5(path) as file, blame(f"{path} is not TVSum's annotation file", *faults):
+        scores = [numbers(file, file[each].name) for each in file["tvsum50/user_anno"][()].ravel()]
         references = file["tvsum50/video"][()].ravel() if "tvsum50/video" in file else ()
-        return ["".join(map(chr, file[each][()].ravel())) for each in references]
-
-
-def _read_mat(path: Path) -> list[Array]:
-    with open_hdf5(path) as file, blame(f"{path} is not TVSum's annotation file", KeyError, ValueError):
-        return [numbers(file, file[ref].name) for ref in file["tvsum50/user_anno"][()].ravel()]
+        ids = ["".join(map(chr, file[each][()].ravel())) for each in references]
+        annotated = dict(zip(ids or [f"entry {n + 1}" for n in range(len(scores))], scores, strict=True))
+        if len(annotated) < len(scores) or any(rows.ndim != 2 or not rows.size for rows in scores):
+            raise ValueError("each video needs an id of its own, and scores of shape (annotators, frames)")
+    return annotated
 
 
 def _read_tsv(path: Path) -> dict[str, Array]:
@@ -36,12 +53,12 @@ def _read_tsv(path: Path) -> dict[str, Array]:
     videos: dict[str, list[Array]] = {}
     for line, row in enumerate(csv.reader(read_text(path).splitlines(), delimiter="\t"), 1):
         cells = [cell.strip() for cell in row]
-        if not any(cells) or (not videos and not "".join(cells[2:])[:1].isdigit()):
+        if not any(cells) or (not videos and not re.match(r"[-+.]*\d", "".join(cells[2:]))):
             continue  # a blank line, or a heading
         with blame(f"{path}, line {line}", ValueError):
-            if len(cells) < 3:
+            if len(cells) < 3 or not cells[0]:
                 raise ValueError("expected an id, a category and scores, with tabs between them")
-            scores = np.array(cells[2].rstrip(",").split(","), np.float64)
+            scores = np.array(",".join(cells[2:]).rstrip(",").split(","), np.float64)
             rows = videos.setdefault(cells[0], [])
             if not np.isfinite(scores).all():
                 raise ValueError("a score is NaN or infinite")

@@ -1,14 +1,15 @@
 """Finds a dataset's files from what the user typed."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from vsbench.data.catalog import CATALOG
 from vsbench.data.demo import demo_file
+from vsbench.data.origins import HDF5_SUFFIXES, Origin, dataset_in
 from vsbench.errors import UserError
 from vsbench.files import cache_folder
 
-ANNOTATION_FILES = ("ydata-tvsum50.mat", "ydata-tvsum50-anno.tsv")
-SUFFIXES = (".h5", ".hdf5")
+ANNOTATION_FILES = ("ydata-tvsum50.mat", "ydata-tvsum50-anno.tsv", "ydata-anno.tsv")
 
 
 def dataset_file(dataset: str, path: Path | None) -> Path:
@@ -39,7 +40,30 @@ def dataset_file(dataset: str, path: Path | None) -> Path:
 
 
 def _hdf5_files(folder: Path) -> list[Path]:
-    return sorted(each for each in folder.glob("[!.]*") if each.suffix.lower() in SUFFIXES)
+    return sorted(each for each in folder.glob("[!.]*") if each.suffix.lower() in HDF5_SUFFIXES)
+
+
+def borrowed_files(origins: Iterable[Origin], dataset: Path) -> dict[Origin, Path]:
+    """The other files that a split trains on."""
+    found = {origin: _borrowed_file(origin, dataset) for origin in origins}
+    if missing := [str(origin) for origin, path in found.items() if not path]:
+        raise UserError(f"The split also trains on {', '.join(missing)}.\nPut those files beside {dataset}.")
+    return {origin: path for origin, path in found.items() if path}
+
+
+def _borrowed_file(origin: Origin, dataset: Path) -> Path | None:
+    """Beside the dataset, or in a folder of its own as in the download cache."""
+    for folder in [dataset.parent, *[dataset.parent.parent / origin.dataset] * bool(origin.dataset)]:
+        files = [each for each in _hdf5_files(folder) if each != dataset]
+        if origin.file:
+            named = [each for each in files if each.name == origin.file]
+        else:
+            named = [each for each in files if dataset_in(each.name) == origin.dataset]
+        if named[1:]:
+            raise UserError(f"The split trains on {origin}, which could be {named[0]} or {named[1]}.")
+        if named:
+            return named[0]
+    return None
 
 
 def annotation_file(dataset: Path) -> Path | None:

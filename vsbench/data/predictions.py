@@ -6,18 +6,27 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-from zipfile import BadZipFile
+from typing import Any, NamedTuple
 
 import h5py
 import numpy as np
 
 from vsbench.data.catalog import CATALOG
-from vsbench.data.hdf5 import open_hdf5
+from vsbench.data.hdf5 import MAX_VALUES, open_hdf5, video_names
+from vsbench.data.origins import dataset_in
 from vsbench.errors import UserError, blame
 from vsbench.files import natural, read_text
 
 SUFFIXES = (".h5", ".hdf5", ".json", ".npz")
+FIELDS = ("score", "scores", "importance_scores", "machine_scores", "machine_summary", "summary")
+"""Where a video's entry may hold its prediction. The first that is there counts."""
+_MAX_DEPTH = 8
+
+
+class Entry(NamedTuple):
+    scores: Any
+    names: tuple[str, ...] = ()
+    """What the entry itself calls its video."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +34,7 @@ class Predictions:
     """One training's scores: for each epoch in order, a file and its scores by video."""
 
     path: Path
-    epochs: list[tuple[Path, dict[str, Any]]]
+    epochs: list[tuple[Path, dict[str, Entry]]]
 
 
 def read_predictions(paths: Sequence[Path], dataset: str) -> Iterator[Predictions]:
@@ -61,25 +70,24 @@ def _files(folder: Path, dataset: str) -> list[Path]:
     """The folder's score files, less those named after another standard dataset."""
     others = CATALOG.keys() - {dataset} if dataset in CATALOG else ()
     files = [each for each in folder.glob("[!.]*") if each.suffix.lower() in SUFFIXES]
-    return sorted(
-        (f for f in files if not any(o in f.name.lower() for o in others)), key=lambda f: natural(f.name)
-    )
+    return sorted((f for f in files if dataset_in(f.name) not in others), key=lambda f: natural(f.name))
 
 
-def _read(path: Path) -> dict[str, Any]:
+def _read(path: Path) -> dict[str, Entry]:
     match path.suffix.lower():
         case ".json":
-            with blame(f"{path} can't be read as JSON", ValueError):
+            with blame(f"{path} can't be read as JSON", ValueError, RecursionError):
                 content = json.loads(read_text(path), object_pairs_hook=_distinct)
             if not isinstance(content, dict):
                 raise UserError(f"{path} must map each video's name to its scores.")
-            return {key.strip(): _scores(path, key, value) for key, value in content.items()}
+            return _entries(path, content)
         case ".npz":
-            with blame(path, OSError, ValueError, TypeError, BadZipFile, EOFError), np.load(path) as archive:
-                return dict(archive)
+            # A damaged archive raises whatever zipfile, zlib or NumPy's header parser meets first.
+            with blame(path, Exception), path.open("rb") as raw, np.load(raw) as archive:
+                return _entries(path, dict(archive))
         case ".h5" | ".hdf5":
-            with open_hdf5(path) as file:
-                return {key: np.asarray(_scores(path, key, value)) for key, value in file.items()}
+            with open_hdf5(path) as file, blame(f"{path} is damaged", KeyError, ValueError, TypeError):
+                return _entries(path, file)
     raise UserError(
         f"{path} is not a folder, or a {', '.join(SUFFIXES)} file."
         if path.exists()
@@ -93,10 +101,26 @@ def _distinct(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return dict(pairs)
 
 
-def _scores(path: Path, key: str, value: Any) -> Any:
-    if not isinstance(value, dict | h5py.Group):
+def _entries(path: Path, content: Any, parents: tuple[str, ...] = ()) -> dict[str, Entry]:
+    """Each video's entry. Groups around the videos, such as one for a dataset, become a path in the key."""
+    if len(parents) > _MAX_DEPTH:
+        raise UserError(f"{path} has groups more than {_MAX_DEPTH} deep.")
+    found = {}
+    for name, value in content.items():
+        key = "/".join((*parents, name.strip()))
+        if not isinstance(value, dict | h5py.Group):
+            found[key] = Entry(_values(value))
+        elif field := next((each for each in FIELDS if each in value), None):
+            names = (
+                video_names(value) if isinstance(value, h5py.Group) else (str(value.get("video_name", "")),)
+            )
+            found[key] = Entry(_values(value[field]), names)
+        else:
+            found |= _entries(path, value, (*parents, name.strip()))
+    return found
+
+
+def _values(value: Any) -> Any:
+    if not isinstance(value, h5py.HLObject):
         return value
-    for name in ("score", "importance_scores"):
-        if name in value:
-            return value[name]
-    raise UserError(f"{path}: {key} has no `score` or `importance_scores`.")
+    return value[()] if isinstance(value, h5py.Dataset) and (value.size or 0) <= MAX_VALUES else None

@@ -1,78 +1,95 @@
-"""Turns a protocol's folds, or another group's split file, into lists of videos."""
+"""Turns a protocol's folds into lists of videos."""
 
-import json
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
 from pathlib import Path
 
-import yaml
-
+from vsbench.data.catalog import CATALOG
+from vsbench.data.identity import Evidence, VideoIndex
+from vsbench.data.origins import DATASETS, Origin, dataset_in
 from vsbench.errors import UserError, blame
-from vsbench.files import read_text
 from vsbench.protocol import Protocol, Split
 from vsbench.task import Fold
 
 
-def with_splits(protocol: Protocol, path: Path | None) -> Protocol:
-    """The protocol with its folds replaced by a JSON or YAML list of `train_keys` and `test_keys`."""
-    if path is None:
-        return protocol
-    with blame(f"{path} can't be parsed", ValueError, yaml.YAMLError):
-        entries = (json.loads if path.suffix.lower() == ".json" else yaml.safe_load)(read_text(path))
-    parts = ("train_keys", "test_keys")
-    if not (entries and isinstance(entries, list)) or not all(
-        isinstance(entry, dict) and all(entry.get(p) and isinstance(entry[p], list) for p in parts)
-        for entry in entries
-    ):
-        raise UserError(f"{path} must be a list of splits, each with lists `train_keys` and `test_keys`.")
-    folds = []
-    for number, entry in enumerate(entries):
-        keys = [[str(key).strip().replace("\\", "/").rpartition("/") for key in entry[p]] for p in parts]
-        if len(files := {file for part in keys for file, _, _ in part}) > 1:
-            raise UserError(
-                f"{path}: split {number} draws on {len(files)} dataset files. "
-                "Name training-only files in a protocol's `train_files` instead."
-            )
-        train, test = ([name for _, _, name in part] for part in keys)
-        _check_apart(f"{path}: split {number}", train, test)
-        folds.append(Split(train=[*train], test=[*test]))
-    return protocol.model_copy(update={"folds": folds, "splits": path.name})
+def borrowed(protocol: Protocol) -> dict[Origin, list[str]]:
+    """The training keys that lie in another file than the test videos, as in the "augmented" splits."""
+    splits = [] if isinstance(protocol.folds, int) else protocol.folds
+    tested = _tested(splits)
+    found = defaultdict(list)
+    for key in dict.fromkeys(str(key) for split in splits for key in split.train or ()):
+        if any(origin := Origin.of(key)) and not any(map(origin.agrees, tested)):
+            found[origin].append(key)
+    return dict(found)
 
 
-def resolve_folds(protocol: Protocol, keys: Sequence[str], extra: Sequence[str] = ()) -> list[Fold]:
-    """`keys` are the dataset's videos in order, and `extra` those that only train."""
+def resolve_folds(protocol: Protocol, index: VideoIndex, path: Path) -> list[Fold]:
+    """Each fold's share of the videos in the file at `path`, in that dataset's order."""
+    keys = list(index.videos)
     if isinstance(protocol.folds, int):
         if protocol.folds > len(keys):
             raise UserError(f"{protocol.name} has {protocol.folds} folds, and there are {len(keys)} videos.")
-        splits = [Split(test=[*keys[first :: protocol.folds]]) for first in range(protocol.folds)]
-    else:
-        splits = protocol.folds
+        tests = [set(keys[first :: protocol.folds]) for first in range(protocol.folds)]
+        return [_fold(keys, set(keys) - test, test, protocol.transfer) for test in tests]
+
+    source = protocol.splits or protocol.name
+    _check_dataset(protocol, _tested(protocol.folds), index, path)
+    elsewhere = {key for labels in borrowed(protocol).values() for key in labels}
+    labels = [key for split in protocol.folds for key in (*split.test, *(split.train or ()))]
+    with blame(source, UserError):
+        known = _resolve([key for key in labels if key not in elsewhere], protocol, index)
     folds = []
-    for number, split in enumerate(splits):
-        where = f"Fold {number} of {protocol.splits or protocol.name}"
-        test = _named(where, split.test, keys)
-        train = _named(where, split.train, keys) if split.train else sorted(set(keys) - set(test))
-        _check_apart(where, train, test)
-        training, testing = set() if protocol.transfer else set(train), set(test)
-        fold = Fold([*(key for key in keys if key in training), *extra], [k for k in keys if k in testing])
-        if not fold.train:
-            raise UserError(f"{where} leaves no video to train on. Test fewer, or add `train_files`.")
-        folds.append(fold)
+    for number, split in enumerate(protocol.folds):
+        where = f"Fold {number} of {source}"
+        own = [key for key in split.train or () if key not in elsewhere]
+        if absent := [key for key in (*split.test, *own) if key not in known]:
+            raise UserError(f"{where} needs video {absent[0]!r}, which the data lacks. Check --data.")
+        test = Counter(known[key] for key in split.test)
+        train = {known[key] for key in own} if split.train else set(keys) - set(test)
+        if both := sorted(train & set(test)):
+            raise UserError(
+                f"{where} has {', '.join(both)} in both its train and test sets. They must not overlap."
+            )
+        if twice := [key for key, count in test.items() if count > 1]:
+            raise UserError(f"{where} tests {twice[0]} twice.")
+        folds.append(_fold(keys, train, set(test), protocol.transfer))
     return folds
 
 
-def _named(where: str, names: Sequence[int | str], keys: Sequence[str]) -> list[str]:
-    known: dict[int | str, str] = {key: key for key in keys}
-    known.update({n: f"video_{n}" if f"video_{n}" in known else key for n, key in enumerate(keys, 1)})
-    if absent := [name for name in names if name not in known]:
-        raise UserError(f"{where} needs video {absent[0]!r}, which the data lacks. Check --data.")
-    return [known[name] for name in names]
+def _fold(keys: list[str], train: set[str], test: set[str], transfer: bool) -> Fold:
+    return Fold([key for key in keys if key in train and not transfer], [key for key in keys if key in test])
 
 
-def _check_apart(where: str, train: list[str], test: list[str]) -> None:
-    if both := sorted(set(train) & set(test)):
-        raise UserError(
-            f"{where} has {', '.join(both)} in both its train and test sets. They must not overlap."
-        )
-    if twice := [key for key, count in Counter(test).items() if count > 1]:
-        raise UserError(f"{where} tests {twice[0]} twice.")
+def _tested(splits: list[Split]) -> list[Origin]:
+    return sorted({Origin.of(str(key)) for split in splits for key in split.test} - {Origin()})
+
+
+def _check_dataset(protocol: Protocol, tested: list[Origin], index: VideoIndex, path: Path) -> None:
+    """Refuse a split whose keys, or else whose own name, say that it tests another dataset."""
+    source = protocol.splits or protocol.name
+    for origin in tested:
+        if not origin.agrees(tested[0]):
+            raise UserError(
+                f"{source} tests videos of {tested[0]} and of {origin}. Test one dataset at a time."
+            )
+        if origin.file not in ("", path.name) and not origin.dataset and (path.parent / origin.file).exists():
+            raise UserError(f"{source} is for {origin.file}, not {path.name}. Check --splits and --data.")
+    named = dataset_in(protocol.splits)
+    for origin in tested or [Origin(dataset=named if named in CATALOG and index.dataset else "")]:
+        if index.excludes(origin):
+            raise UserError(
+                f"{source} is for {DATASETS[origin.dataset]}, and {path.name} doesn't hold that dataset. "
+                "Check --splits and --data."
+            )
+
+
+def _resolve(labels: list[int | str], protocol: Protocol, index: VideoIndex) -> dict[int | str, str]:
+    """A number N stands for video_N, or for the Nth video of a dataset that has no such keys."""
+    names = {label: Evidence() for label in labels if isinstance(label, str)}
+    numbers = {f"video_{label}": label for label in labels if isinstance(label, int)}
+    numbering = protocol.numbering or ("standard" if protocol.dataset in CATALOG else None)
+    numbered = index.resolve(dict.fromkeys(numbers, Evidence()), numbering)
+    known: dict[int | str, str] = {numbers[name]: key for name, key in numbered.items()}
+    if not index.numbered:
+        known = dict(enumerate(index.videos, 1))
+    known.update(index.resolve(names, protocol.numbering).items())
+    return known

@@ -1,7 +1,7 @@
 """Reads the label-free part of a dataset in the field's HDF5 layout."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -9,8 +9,8 @@ import h5py
 import numpy as np
 
 from vsbench.api import Array, Video
-from vsbench.data.catalog import CATALOG
-from vsbench.data.hdf5 import Unfit, integers, numbers, open_hdf5, text
+from vsbench.data.hdf5 import Unfit, integers, numbers, open_hdf5, text, video_names
+from vsbench.data.identity import Evidence, VideoIndex, identify
 from vsbench.errors import UserError
 from vsbench.files import natural, stamp
 from vsbench.video.shots import default_count, find_shots, shots_from_cuts
@@ -18,20 +18,22 @@ from vsbench.video.shots import default_count, find_shots, shots_from_cuts
 MAX_STEPS = 100_000
 MAX_FRAMES = 10_000_000
 USUAL_STRIDE = 15
+ROUNDING = 0.01
+"""The farthest that saving in 16 bits, as float16 or bfloat16, moves a unit vector, with room to spare."""
 TEST_FIELDS = ("picks", "n_frames", "change_points", "user_summary")
+_FCSN_FIELDS = {"feature": "features", "length": "n_frames"}
 
 
-@dataclass
+@dataclass(frozen=True)
 class VideoFile:
     path: Path
-    videos: dict[str, Video] = field(default_factory=dict)
-    groups: dict[str, str] = field(default_factory=dict)
-    """The group behind each key. They differ where a standard dataset's videos were renamed."""
-    lacks: dict[str, list[str]] = field(default_factory=dict)
+    index: VideoIndex
+    videos: dict[str, Video]
+    lacks: dict[str, list[str]]
     """For videos that can only train, the fields that they would need to be tested."""
-    problems: list[str] = field(default_factory=list)
-    backbone: str | None = None
-    synthetic: bool = False
+    problems: list[str]
+    backbone: str | None
+    synthetic: bool
 
     @property
     def dim(self) -> int:
@@ -50,69 +52,90 @@ def unit_length(features: Array) -> Array:
     return (wide / np.where(norms > 0, norms, 1)).astype(np.float32)
 
 
-def read_videos(path: Path) -> VideoFile:
-    """The last file is kept until it changes, because one command asks for it several times."""
-    return _read_videos(path, stamp(path))
+def is_copy(features: Array, other: Array) -> bool:
+    """Whether two videos' unit-length features differ only by rounding, or by a last step."""
+    if features.shape[1] != other.shape[1] or abs(len(features) - len(other)) > 1:
+        return False
+    # The first step settles nearly every pair.
+    ends = (1, min(len(features), len(other)))
+    return all(np.linalg.norm(features[:end] - other[:end], axis=1).max() < ROUNDING for end in ends)
+
+
+def field_names(group: h5py.Group) -> dict[str, str]:
+    """What a group calls each of its fields, by the usual name."""
+    fcsn = "feature" in group and "features" not in group
+    renamed = {old: new for old, new in _FCSN_FIELDS.items() if fcsn and new not in group}
+    return {renamed.get(name, name): name for name in group}
+
+
+def read_videos(path: Path, dataset: str = "") -> VideoFile:
+    """If `dataset` is a standard one, the file must hold its videos."""
+    found = _read_groups(path, stamp(path))
+    if found.problems:
+        return found
+    index = identify(path.name, found.index.videos, dataset)
+    return replace(
+        found,
+        index=index,
+        videos={key: found.videos[group] for key, group in index.groups.items()},
+        lacks={key: found.lacks[group] for key, group in index.groups.items() if group in found.lacks},
+    )
 
 
 @lru_cache(maxsize=1)
-def _read_videos(path: Path, stamp: object) -> VideoFile:
-    found = VideoFile(path)
+def _read_groups(path: Path, stamp: object) -> VideoFile:
+    """The last file is kept until it changes, because one command asks for it several times."""
+    videos, evidence, lacks, problems = {}, {}, {}, []
     with open_hdf5(path) as file:
-        found.backbone = text(file.attrs["backbone"]) if "backbone" in file.attrs else None
-        found.synthetic = bool(file.attrs.get("synthetic", False))
+        backbone = text(file.attrs["backbone"]) if "backbone" in file.attrs else None
+        synthetic = bool(file.attrs.get("synthetic", False))
         for name in sorted(file, key=natural):
             if not isinstance(group := file.get(name), h5py.Group):
                 continue
-            found.groups[name] = name
-            if lacks := [each for each in TEST_FIELDS if each not in group]:
-                found.lacks[name] = lacks
+            fields, evidence[name] = field_names(group), Evidence(video_names(group))
+            if lacking := [each for each in TEST_FIELDS if each not in fields]:
+                lacks[name] = lacking
             try:
-                found.videos[name] = _read_video(group)
+                video = videos[name] = _read_video(group, fields)
             except Unfit as problem:
-                found.problems += [f"{name}: {each}" for each in problem.args]
-    if not found.groups:
+                problems += [f"{name}: {each}" for each in problem.args]
+                continue
+            if fields.keys() & {"n_frames", "change_points"}:  # otherwise its length is a guess
+                evidence[name] = replace(evidence[name], frames=video.n_frames, steps=video.steps)
+    if not evidence:
         raise UserError(f"{path} holds no videos. It needs one group for each, with `features` in it.")
-    widths = {name: video.features.shape[1] for name, video in found.videos.items()}
+    widths = {name: video.features.shape[1] for name, video in videos.items()}
     for usual, _ in Counter(widths.values()).most_common(1):
-        found.problems += [
+        problems += [
             f"{name}: `features` are {width} wide, and other videos' are {usual}"
             for name, width in widths.items()
             if width != usual
         ]
-    _standard_names(found)
-    return found
+    index = VideoIndex(path.name, evidence, {name: name for name in evidence})
+    return VideoFile(path, index, videos, lacks, problems, backbone, synthetic)
 
 
-def _standard_names(found: VideoFile) -> None:
-    """Call a standard dataset's videos video_1, video_2 and so on, whatever the file calls them."""
-    by_length = {video.n_frames: name for name, video in found.videos.items()}
-    for standard in CATALOG.values():
-        keys = [f"video_{number + 1}" for number in range(len(standard.frames))]
-        if len(found.groups) == len(keys) and set(by_length) == set(standard.frames):
-            found.groups = {key: by_length[frames] for key, frames in zip(keys, standard.frames, strict=True)}
-            found.videos = {key: found.videos[name] for key, name in found.groups.items()}
-            found.lacks = {
-                key: found.lacks[name] for key, name in found.groups.items() if name in found.lacks
-            }
-
-
-def _read_video(group: h5py.Group) -> Video:
-    shape = getattr(group.get("features"), "shape", None)
+def _read_video(group: h5py.Group, fields: dict[str, str]) -> Video:
+    if "features" not in fields:
+        raise Unfit(
+            f"`features` is missing. It has `{'`, `'.join(fields)}`, and needs `features`, "
+            f"and to be tested `{'`, `'.join(TEST_FIELDS)}`"
+        )
+    shape = getattr(group.get(fields["features"]), "shape", None)
     if shape is not None and (len(shape) != 2 or 0 in shape):
         raise Unfit(f"`features` has shape {shape}, not (steps, dim)")
     if shape is not None and shape[0] > MAX_STEPS:
         raise Unfit(f"`features` has {shape[0]:,} steps, past the limit of {MAX_STEPS:,}")
     problems: list[str] = []
     try:
-        features = unit_length(numbers(group, "features"))
+        features = unit_length(numbers(group, fields["features"]))
     except Unfit as problem:
         if shape is None:
             raise
         problems += problem.args
     try:
         assert shape is not None
-        picks, n_frames, shots = _read_timeline(group, shape[0])
+        picks, n_frames, shots = _read_timeline(group, fields, shape[0])
     except Unfit as problem:
         problems += problem.args
     if problems:
@@ -122,7 +145,7 @@ def _read_video(group: h5py.Group) -> Video:
     return Video(features, picks, n_frames, shots)
 
 
-def _read_timeline(group: h5py.Group, steps: int) -> tuple[Array, int, Array | None]:
+def _read_timeline(group: h5py.Group, fields: dict[str, str], steps: int) -> tuple[Array, int, Array | None]:
     shots = integers(group, "change_points") if "change_points" in group else None
     if shots is not None and (shots.ndim != 2 or shots.shape[1] != 2 or not len(shots)):
         raise Unfit(f"`change_points` has shape {shots.shape}, not (shots, 2)")
@@ -130,8 +153,8 @@ def _read_timeline(group: h5py.Group, steps: int) -> tuple[Array, int, Array | N
     if picks is not None and len(picks) != steps:
         raise Unfit(f"there are {len(picks)} `picks` for {steps} rows of `features`")
 
-    if "n_frames" in group:
-        counts = integers(group, "n_frames").ravel()
+    if "n_frames" in fields:
+        counts = integers(group, fields["n_frames"]).ravel()
         if len(counts) != 1:
             raise Unfit("`n_frames` is not one number")
         n_frames = int(counts[0])

@@ -23,10 +23,12 @@ class Summaries(Task):
     stem = "f"
 
     def files(self, protocol: Protocol, path: Path | None) -> list[Path]:
-        from vsbench.data.locate import annotation_file, dataset_file
+        from vsbench.data.locate import annotation_file, borrowed_files, dataset_file
+        from vsbench.data.splits import borrowed
 
         main = dataset_file(protocol.dataset, path)
-        return [main, *filter(None, [annotation_file(main)]), *map(Path, protocol.train_files)]
+        training = [*map(Path, protocol.train_files), *borrowed_files(borrowed(protocol), main).values()]
+        return [main, *filter(None, [annotation_file(main)]), *training]
 
     def load(self, protocol: Protocol, path: Path) -> Dataset:
         from vsbench.summaries.inputs import load
@@ -71,7 +73,7 @@ class Summaries(Task):
     def published(self, protocol: Protocol) -> list[dict[str, Any]]:
         from vsbench.summaries.published import quoted_rows
 
-        return quoted_rows(protocol.dataset)
+        return quoted_rows(protocol)
 
 
 @hookimpl

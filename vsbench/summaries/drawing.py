@@ -19,10 +19,13 @@ def draw_video(marks: Marks, predictions: Mapping[str, Array], figure: Figure) -
     spans = np.column_stack([video.shots[:, 0], marks.means.lengths])
     axes.broken_barh(spans[1::2].tolist(), (1 - len(strips), len(strips)), color="0.94", linewidth=0)
     for row, scores in enumerate(strips.values()):
-        axes.broken_barh(
-            spans[marks.summary(scores[None])[0]].tolist(), (-row, 0.88), color="#9bd8ae", linewidth=0
-        )
-        curve = marks.at_picks(scores)
+        if scores.dtype == bool:
+            edges = np.flatnonzero(np.diff(scores, prepend=False, append=False))
+            kept = np.column_stack([edges[::2], edges[1::2] - edges[::2]])
+        else:
+            kept = spans[marks.summary(scores[None])[0]]
+        axes.broken_barh(kept.tolist(), (-row, 0.88), color="#9bd8ae", linewidth=0)
+        curve = marks.at_picks(scores).astype(float)
         height = (curve - curve.min()) / np.ptp(curve) if np.ptp(curve) else np.full(len(curve), 0.5)
         axes.plot(video.picks, 0.88 * height - row, color="#1f5fa8" if row else "0.2", linewidth=0.8)
     axes.set_yticks(0.44 - np.arange(len(strips)), strips, fontsize=8, parse_math=False)

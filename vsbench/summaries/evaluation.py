@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from vsbench.data.predictions import Entry
 from vsbench.errors import UserError
 from vsbench.protocol import Protocol
 from vsbench.sources import Location, open_source
 from vsbench.summaries.judge import SummaryJudge
-from vsbench.summaries.scores import checked_scores
+from vsbench.summaries.scores import are_finished, by_video, checked_scores, fitted
 
 
 @lru_cache(maxsize=4)
@@ -35,7 +36,8 @@ def evaluate(
     """F, tau and rho for each fold and test video.
 
     `scores` maps videos to arrays of shape (steps,), or (checkpoints, steps), which adds a `checkpoint`
-    column. Every test video of the chosen folds must be there.
+    column. Every test video of the chosen folds must be there. Finished summaries, with a 0 or 1 for each
+    frame, are scored as they are, and add the columns `length` and `over_budget`.
     """
     source = open_source(protocol, data, splits)
     if source.protocol.task != "summary":
@@ -48,16 +50,22 @@ def evaluate(
         for fold in source.protocol.chosen_folds(len(judge.tests), folds)
         for key in judge.tests[fold]
     ]
-    figures, shapes = {}, set()
+    entries = {str(label): Entry(each) for label, each in scores.items()}
+    found = by_video(entries, judge.index, source.protocol.numbering)
+    arrays, shapes = {}, set()
     for key in dict.fromkeys(key for _, key in pairs):
-        if key not in scores:
+        if key not in found:
             raise UserError(f"There are no scores for the test video {key}. Add them, or pass `folds`.")
-        marks = judge.marks[key]
-        array = checked_scores(key, marks.video, scores[key])
-        shapes.add(array.shape[:-1])
+        arrays[key] = checked_scores(key, judge.marks[key].video, found[key])
+        shapes.add(arrays[key].shape[:-1])
         if len(shapes) > 1:
             raise UserError(f"{key} has a different number of checkpoints from the videos before it.")
-        figures[key] = (marks.f_score(np.atleast_2d(array)), *marks.ranks(np.atleast_2d(array)))
+    finished = are_finished((judge.marks[key].video, array) for key, array in arrays.items())
+    figures = {}
+    for key, array in arrays.items():
+        marks = judge.marks[key]
+        arrays[key] = np.atleast_2d(fitted(marks.video, array, finished))
+        figures[key] = (marks.f_score(arrays[key]), *marks.ranks(arrays[key]))
 
     values = np.concatenate([figures[key] for _, key in pairs], axis=1)
     each = values.shape[1] // len(pairs)
@@ -67,4 +75,8 @@ def evaluate(
     }
     if shapes != {()}:
         columns["checkpoint"] = np.tile(np.arange(each), len(pairs))
-    return pd.DataFrame(columns | dict(zip(("f_score", "tau", "rho"), values, strict=True)))
+    table = pd.DataFrame(columns | dict(zip(("f_score", "tau", "rho"), values, strict=True)))
+    if finished:
+        table["length"] = [judge.length(key, row) for _, key in pairs for row in arrays[key]]
+        table["over_budget"] = [judge.over_budget(key, row) for _, key in pairs for row in arrays[key]]
+    return table

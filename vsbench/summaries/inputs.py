@@ -1,36 +1,30 @@
 """Builds what summarizers receive. Nothing here reads a label."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from vsbench.api import Video
 from vsbench.data.catalog import CATALOG
-from vsbench.data.locate import dataset_file
-from vsbench.data.splits import resolve_folds
-from vsbench.data.videos import VideoFile, read_videos, refuse
-from vsbench.errors import UserError
+from vsbench.data.identity import Evidence
+from vsbench.data.locate import borrowed_files, dataset_file
+from vsbench.data.splits import borrowed, resolve_folds
+from vsbench.data.videos import VideoFile, is_copy, read_videos, refuse
+from vsbench.errors import UserError, blame
 from vsbench.files import file_digest
 from vsbench.protocol import Protocol
 from vsbench.task import Dataset, Fold
 
 
 def open_videos(path: Path, dataset: str = "") -> VideoFile:
-    source = read_videos(path)
-    if dataset in CATALOG and len(source.groups) != len(CATALOG[dataset].frames):
-        wanted = CATALOG[dataset]
-        lengths = {video.n_frames for video in source.videos.values()}
-        for other in CATALOG.values():
-            if lengths == set(other.frames):
-                raise UserError(f"{path} is {other.title}'s file, and this protocol is for {wanted.title}.")
-        raise UserError(
-            f"{path} holds {len(source.groups)} videos, and {wanted.title} has {len(wanted.frames)}."
-        )
+    source = read_videos(path, dataset)
     refuse(path, source.problems)
     return source
 
 
-def folds_of(protocol: Protocol, source: VideoFile, extra: list[str]) -> list[Fold]:
-    folds = resolve_folds(protocol, list(source.videos), extra)
+def folds_of(protocol: Protocol, source: VideoFile) -> list[Fold]:
+    folds = resolve_folds(protocol, source.index, source.path)
     tested = {key for fold in folds for key in fold.test}
     for key, fields in source.lacks.items():
         if key in tested:
@@ -43,25 +37,56 @@ def folds_of(protocol: Protocol, source: VideoFile, extra: list[str]) -> list[Fo
 
 def load(protocol: Protocol, path: Path) -> Dataset:
     source = open_videos(path, protocol.dataset)
-    own = (
-        {video.features.tobytes(): key for key, video in source.videos.items()}
-        if protocol.train_files
-        else {}
-    )
-    extra = {}
+    folds, items = folds_of(protocol, source), dict(source.videos)
     for number, name in enumerate(protocol.train_files):
         more = open_videos(Path(name))
-        if more.dim != source.dim or len({more.backbone, source.backbone} - {None}) > 1:
+        _check_training_file(source, more, more.videos, "Take that file out of `train_files`.")
+        extra = {f"{number}/{key}": video for key, video in more.videos.items()}
+        items |= extra
+        for fold in folds:
+            fold.train.extend(extra)
+    wanted = borrowed(protocol)
+    for origin, file in borrowed_files(wanted, path).items():
+        more = open_videos(file)
+        with blame(protocol.splits or protocol.name, UserError):
+            keys = more.index.resolve(dict.fromkeys(wanted[origin], Evidence()))
+            if absent := [label for label in wanted[origin] if label not in keys]:
+                raise UserError(f"It trains on {absent[0]}, which {file} lacks.")
+        _check_training_file(source, more, keys.values(), "Take it out of the split.")
+        items |= {f"{origin}/{key}": more.videos[key] for key in keys.values()}
+        assert not isinstance(protocol.folds, int)
+        for fold, split in zip(folds, protocol.folds, strict=True):
+            used = {keys.get(str(label)) for label in split.train or ()}
+            fold.train.extend(f"{origin}/{key}" for key in more.videos if key in used)
+    for number, fold in enumerate(folds):
+        if not fold.train:
             raise UserError(
-                f"{name} has {_features(more)} features, and {path.name} has {_features(source)}."
+                f"Fold {number} of {protocol.splits or protocol.name} leaves no video to train on. "
+                "Test fewer, or add `train_files`."
             )
-        for key, video in more.videos.items():
-            if twin := own.get(video.features.tobytes()):
-                raise UserError(
-                    f"{key} of {name} is {twin} of {path.name}. Take that file out of `train_files`."
-                )
-            extra[f"{number}/{key}"] = video
-    return _dataset(source, source.videos | extra, folds_of(protocol, source, list(extra)))
+    return _dataset(source, items, folds)
+
+
+def _check_training_file(source: VideoFile, more: VideoFile, keys: Iterable[str], remedy: str) -> None:
+    """Refuse other features than the dataset's, and any video that the dataset holds itself."""
+    if more.dim != source.dim or len({more.backbone, source.backbone} - {None}) > 1:
+        raise UserError(
+            f"{more.path} has {_features(more)} features, and {source.path.name} has {_features(source)}."
+        )
+    standard = {(source.index.dataset, name): key for key, name in source.index.standard.items()}
+    by_steps = defaultdict(list)
+    for key, video in source.videos.items():
+        for steps in range(video.steps - 1, video.steps + 2):
+            by_steps[steps].append(key)
+    for key in keys:
+        video = more.videos[key]
+        copies = (
+            own for own in by_steps[video.steps] if is_copy(video.features, source.videos[own].features)
+        )
+        if twin := standard.get((more.index.dataset, more.index.standard.get(key, ""))) or next(copies, None):
+            raise UserError(
+                f"{more.index.groups[key]} of {more.path} is {twin} of {source.path.name}. {remedy}"
+            )
 
 
 def training_set(path: Path) -> Dataset:

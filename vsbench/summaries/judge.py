@@ -28,7 +28,10 @@ MAX_KNAPSACK_CELLS = 4 * 10**9
 
 
 class Marks:
-    """One video's labels, prepared for scoring. Scores are (sets, steps) or (sets, frames)."""
+    """One video's labels, prepared for scoring.
+
+    Scores are (sets, steps) or (sets, frames) floats. Finished summaries are (sets, frames) booleans.
+    """
 
     def __init__(self, video: Video, summaries: Array, scores: Array | None, protocol: Protocol) -> None:
         self.video, self.summaries, self.scores = video, summaries, scores
@@ -48,16 +51,18 @@ class Marks:
         return knapsack(means(scores), means.lengths, self.capacity)
 
     def f_score(self, scores: Array) -> Array:
-        chosen = self.summary(scores)
-        return reduce(
-            f_scores(chosen @ self.overlap, chosen @ self.means.lengths, self.marked), self.reduction
-        )
+        if scores.dtype == bool:
+            overlap, length = scores.astype(np.float32) @ self.summaries.T, scores.sum(1)
+        else:
+            chosen = self.summary(scores)
+            overlap, length = chosen @ self.overlap, chosen @ self.means.lengths
+        return reduce(f_scores(overlap.astype(np.float64), length, self.marked), self.reduction)
 
     def at_picks(self, scores: Array) -> Array:
         return scores if scores.shape[-1] == self.video.steps else scores[..., self.video.picks]
 
     def ranks(self, scores: Array) -> tuple[Array, Array]:
-        if self.annotators is None:
+        if self.annotators is None or scores.dtype == bool:
             return np.full(len(scores), np.nan), np.full(len(scores), np.nan)
         tau, rho = self.annotators.correlate(self.at_picks(scores))
         return tau.mean(1), rho.mean(1)
@@ -66,9 +71,10 @@ class Marks:
 class SummaryJudge(Judge):
     def __init__(self, protocol: Protocol, path: Path) -> None:
         source = open_videos(path, protocol.dataset)
-        labels = read_labels(source, protocol.ranks)
+        labels = read_labels(source, protocol.ranks, protocol.numbering)
         refuse(path, labels.problems)
-        self.tests = [fold.test for fold in folds_of(protocol, source, protocol.train_files)]
+        self.index = source.index
+        self.tests = [fold.test for fold in folds_of(protocol, source)]
         tested = dict.fromkeys(key for test in self.tests for key in test)
         # An average over only the videos that happen to have scores would mislead.
         scores = labels.scores if tested.keys() <= labels.scores.keys() else {}
@@ -95,6 +101,15 @@ class SummaryJudge(Judge):
             "tau": tau.item(),
             "rho": rho.item(),
         }
+
+    def name(self, key: str) -> str:
+        return self.index.name(key)
+
+    def length(self, key: str, prediction: Array) -> float | None:
+        return float(prediction.mean()) if prediction.dtype == bool else None
+
+    def over_budget(self, key: str, prediction: Array) -> bool:
+        return bool(prediction.dtype == bool and prediction.sum() > self.marks[key].capacity)
 
     def human(self, key: str) -> dict[str, float] | None:
         marks = self.marks[key]

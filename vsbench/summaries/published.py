@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from vsbench.protocol import Protocol, load_protocol
+
 # The method, whether it tuned delta on test labels, then SumMe's F and SD, and TVSum's F, SD, tau and rho.
 _TABLE_II = [
     ("DR-DSN", "per dataset", 41.4, 1.2, 57.6, 0.7, 0.020, 0.026),
@@ -28,8 +30,12 @@ _TABLE_II = [
 ]
 
 
-def quoted_rows(dataset: str) -> list[dict[str, Any]]:
-    if dataset not in ("summe", "tvsum"):
+def quoted_rows(protocol: Protocol) -> list[dict[str, Any]]:
+    """No rows, unless the protocol measures F as the paper did."""
+    dataset, same = protocol.dataset, {"task", "folds", "budget", "reduction", "train_files", "transfer"}
+    if dataset not in ("summe", "tvsum") or protocol.numbering == "file":
+        return []
+    if protocol.model_dump(include=same) != load_protocol(f"{dataset}-5fold").model_dump(include=same):
         return []
     return [
         {

@@ -13,6 +13,7 @@ import numpy as np
 
 from vsbench.api import Weights
 from vsbench.context import Context
+from vsbench.data.identity import VIDEO_SUFFIXES
 from vsbench.errors import UserError
 from vsbench.files import check_output, digest, file_digest, natural
 from vsbench.tensors import write_tensors
@@ -23,13 +24,11 @@ from vsbench.video.embed import Backbone
 from vsbench.video.matching import Annotated
 from vsbench.video.segmenting import shot_count, video_of
 
-SUFFIXES = ".mp4 .mkv .webm .mov .avi .m4v .mpg .mpeg .ts .mts .wmv .flv .ogv".split()  # noqa: SIM905
-
 
 def video_files(paths: Sequence[Path]) -> list[Path]:
     files: list[Path] = []
     for path in paths:
-        inside = [each for each in path.rglob("[!.]*") if each.suffix.lower() in SUFFIXES]
+        inside = [each for each in path.rglob("[!.]*") if each.suffix.lower() in VIDEO_SUFFIXES]
         if path.is_dir() and not inside:
             raise UserError(f"{path} holds no video files.")
         files += sorted(inside, key=lambda each: natural(str(each))) or [path]
