@@ -104,6 +104,35 @@ def test_transcripts(name):
     assert read_transcript(Path(name)) == ("All about rivers.", "So well & then.")
 
 
+@pytest.mark.parametrize(
+    ("cues", "expected"),
+    [
+        (
+            [" \nall<00:00:00.500><c> about</c>", "all about\n ", "all about\nno", "no\n ", "no\nno"],
+            "all about|no|no",
+        ),
+        (["a", "a\nb", "a\nb\nc", "b\nc\nd"], "a|b|c|d"),
+        (["no", "no", "all\nabout"], "no|no|all about"),
+    ],
+)
+def test_rolling_captions_give_each_line_once(cues, expected):
+    timed = [f"00:00:0{n}.000 --> 00:00:0{n + 1}.000 align:start\n{cue}\n" for n, cue in enumerate(cues)]
+    Path("a.vtt").write_text("\n".join(["WEBVTT\nKind: captions\n", *timed]))
+    assert "|".join(read_transcript(Path("a.vtt"))) == expected
+
+
+@pytest.mark.parametrize("part", ["train", "val"])
+def test_a_test_sample_that_repeats_another_under_a_new_id(refused, folder, part):
+    seen = json.loads((folder / f"{part}.jsonl").read_text().splitlines()[1])
+    copy = seen | {"id": "fresh", "sentences": [" ".join(seen["sentences"]).upper()]}
+    (folder / "test.jsonl").write_text(json.dumps(copy))
+    message = refused("run", "lead", "--protocol", "titles", "--data", folder)
+    assert "fresh in test.jsonl" in message
+    assert f"repeats {seen['id']} in {part}.jsonl" in message
+    (folder / "test.jsonl").write_text(json.dumps(copy | {"sentences": ["Only the title is the same."]}))
+    assert read_folder(folder).folds[0].test == ["fresh"]
+
+
 @pytest.mark.parametrize("frames", [True, False])
 def test_the_title_command(cli, refused, folder, frames):
     (folder / "features.h5").unlink()

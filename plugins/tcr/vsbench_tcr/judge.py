@@ -27,6 +27,9 @@ class TitleJudge(Judge):
         cover = math.nan if line.cover_index is None else 100.0 * (prediction["cover"] == line.cover_index)
         return {**rouge(line.title, prediction["title"]), "cover_accuracy": cover}
 
+    def name(self, key: str) -> str:
+        return self.lines[key].title
+
     def show(self, key: str, predictions: Mapping[str, Any], figure: object) -> dict[str, str]:
         return {"true title": self.lines[key].title} | {
             name: each["title"] for name, each in predictions.items()

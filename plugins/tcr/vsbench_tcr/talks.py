@@ -1,6 +1,8 @@
 """Reads a folder of train, val and test JSON Lines files, with optional frame features."""
 
 import json
+import re
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,13 +11,15 @@ from pydantic import BaseModel, Field, ValidationError
 from vsbench import Dataset, Fold, UserError
 from vsbench.api import Array
 from vsbench.data.hdf5 import Unfit, numbers, open_hdf5, text
-from vsbench.data.videos import unit_length
+from vsbench.data.videos import is_copy, unit_length
 from vsbench.errors import blame
 from vsbench.files import read_text
 from vsbench.task import NO_BACKBONE
 from vsbench_tcr.item import Talk
 
 PARTS = ("train", "val", "test")
+DISTINCTIVE = 100
+"""Letters from which two equal transcripts are one video, whatever their titles."""
 
 
 class Line(BaseModel, coerce_numbers_to_str=True):
@@ -73,15 +77,41 @@ def read_frames(folder: Path, ids: set[str]) -> Frames:
     return Frames({name: unit_length(array) for name, array in arrays.items()}, backbone)
 
 
+def _letters(*texts: str) -> str:
+    return re.sub(r"[\W_]", "", "".join(texts)).casefold()
+
+
+def _signature(line: Line) -> tuple[str, str]:
+    """Equal for two copies of a sample, whatever their case, punctuation and breaks between sentences."""
+    words = _letters(*(line.sentences or line.frame_ocr or ()))
+    return words, "" if len(words) >= DISTINCTIVE else _letters(line.title)
+
+
+def _check_unseen(folder: Path, lines: dict[str, dict[str, Line]], frames: dict[str, Array]) -> None:
+    """Refuse a test sample that also trains or validates, under its own id or another."""
+    tested = defaultdict(list)
+    for line in lines["test"].values():
+        tested[_signature(line)].append(line.id)
+    for part in ("train", "val"):
+        for name, line in lines[part].items():
+            if name in lines["test"]:
+                raise UserError(
+                    f"{name} is in both {part}.jsonl and test.jsonl of {folder}. Remove it from one."
+                )
+            words, _ = signature = _signature(line)
+            for twin in tested.get(signature, ()):
+                filmed = name in frames and twin in frames
+                if len(words) >= DISTINCTIVE or (is_copy(frames[name], frames[twin]) if filmed else words):
+                    raise UserError(
+                        f"{twin} in test.jsonl of {folder} repeats {name} in {part}.jsonl. Remove one."
+                    )
+
+
 def read_folder(folder: Path, parts: tuple[str, ...] = PARTS) -> Dataset:
     """Training and validation items keep their titles. Test items lose theirs here."""
     lines = {part: read_lines(folder / f"{part}.jsonl") if part in parts else {} for part in PARTS}
-    for part in ("train", "val"):
-        if both := sorted(lines[part].keys() & lines["test"].keys()):
-            raise UserError(
-                f"{both[0]} is in both {part}.jsonl and test.jsonl of {folder}. Remove it from one."
-            )
     frames = read_frames(folder, {name for part in PARTS for name in lines[part]})
+    _check_unseen(folder, lines, frames.features)
     items, keys = {}, {}
     for part in PARTS:
         keys[part] = [name if part == "test" else f"{part}/{name}" for name in lines[part]]

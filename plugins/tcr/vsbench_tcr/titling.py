@@ -4,6 +4,7 @@ import html
 import io
 import re
 from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -29,9 +30,9 @@ def read_transcript(path: Path) -> tuple[str, ...]:
     content = read_text(path)
     if path.suffix.lower() == ".vtt":  # pysubs2 would take its notes and cue names for speech
         with blame(f"{path} is not WebVTT", MalformedFileError, MalformedCaptionError):
-            parts = [cue.text for cue in webvtt.from_string(content.strip() or "WEBVTT")]
+            parts = _unrolled([cue.text for cue in webvtt.from_string(content.strip() or "WEBVTT")])
     elif path.suffix.lower() == ".srt":
-        parts = [cue.plaintext for cue in pysubs2.SSAFile.from_string(content, format_="srt")]
+        parts = _unrolled([cue.plaintext for cue in pysubs2.SSAFile.from_string(content, format_="srt")])
         if content.strip() and not parts:
             raise UserError(f"{path} holds no timed cues. If it is plain text, name it .txt.")
     else:
@@ -39,6 +40,19 @@ def read_transcript(path: Path) -> tuple[str, ...]:
     parts = [" ".join(html.unescape(part).split()) for part in parts]
     sentences = _SENTENCE_END.split(" ".join(filter(None, parts)))
     return tuple(filter(None, sentences if len(sentences) > 1 else parts))
+
+
+def _unrolled(cues: list[str]) -> list[str]:
+    """Rolling captions start each cue with the last lines of the one before. This keeps each line once."""
+    lines = [[line.strip() for line in cue.splitlines() if line.strip()] for cue in cues]
+    fresh = [
+        cue[max(count for count in range(len(cue) + 1) if not count or before[-count:] == cue[:count]) :]
+        for before, cue in pairwise([[], *lines])
+    ]
+    # Ordinary captions may repeat a line too, but only now and then.
+    carried = [bool(new) for new, cue in zip(fresh, lines, strict=True) if len(new) < len(cue)]
+    rolling = any(carried) and 3 * len(carried) >= len(cues)
+    return [" ".join(cue) for cue in fresh] if rolling else cues
 
 
 def title_video(
