@@ -91,7 +91,6 @@ def plugin(tmp_path, monkeypatch):
             sys.modules.pop(module, None)
         importlib.invalidate_caches()
         registry.registry.cache_clear()
-        registry._package_digest.cache_clear()
 
     def install(body, name="mine", package="mine", arguments=""):
         module = f"plugin_{package}"
@@ -108,3 +107,16 @@ def plugin(tmp_path, monkeypatch):
 
     yield install
     forget()
+
+
+@pytest.fixture
+def site(plugin, tmp_path):
+    """Writes a file into the folder that the test plugins are imported from."""
+
+    def write(name, text):
+        (path := tmp_path / "site" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        importlib.invalidate_caches()
+        return path
+
+    return write

@@ -13,6 +13,7 @@ from contextlib import suppress
 from vsbench.jobs.store import Job, Request, Store
 from vsbench.jobs.watching import Watcher
 from vsbench.jobs.worker import Order
+from vsbench.registry import registry
 
 
 def missing_jobs(store: Store, requests: Sequence[Request], watcher: Watcher) -> list[tuple[Request, Job]]:
@@ -27,14 +28,18 @@ def missing_jobs(store: Store, requests: Sequence[Request], watcher: Watcher) ->
 
 
 class _Slot:
-    """One worker process, started again if a job kills it."""
+    """One worker process. After a failed job it gets a new one, because a CUDA error outlasts its job."""
 
     def __init__(self, environment: Mapping[str, str]) -> None:
         self.environment = {**os.environ, **environment}
         self.process: subprocess.Popen[str] | None = None
+        self.module = ""
 
     def run(self, order: Order, watcher: Watcher) -> str | None:
         """What went wrong, if anything did."""
+        if order.module != self.module:  # all that a worker has loaded must belong to one plugin
+            self.close()
+        self.module = order.module
         self.process = self.process or subprocess.Popen(
             [sys.executable, "-P", "-u", "-m", "vsbench.jobs.worker"],
             stdin=subprocess.PIPE,
@@ -48,9 +53,13 @@ class _Slot:
         with suppress(BrokenPipeError):
             print(json.dumps(brief.model_dump(mode="json")), file=self.process.stdin, flush=True)
         for event in map(json.loads, self.process.stdout):
-            if "error" in event:
-                return str(event["error"]) if event["error"] is not None else None
-            watcher.step(order.request.describe(order.job), *event["step"])
+            if "step" in event:
+                watcher.step(order.request.describe(order.job), *event["step"])
+            elif event["error"] is None:
+                return None
+            else:
+                self.close()
+                return str(event["error"])
         status = self.process.wait()
         self.close()
         return f"its process died with {f'signal {-status}' if status < 0 else f'status {status}'}"
@@ -73,6 +82,7 @@ def _run_all(orders: Sequence[Order], environments: Sequence[Mapping[str, str]],
             while order := waiting.popleft():
                 store, name = Store(order.runs), order.request.describe(order.job)
                 if not store.has(order.job):  # another run on this folder may have done it since
+                    watcher.start(name)
                     error = slot.run(order, watcher)
                     if error and not stopping.is_set():
                         failed += 1
@@ -103,6 +113,14 @@ def run_missing(
     missing = missing_jobs(store, requests, watcher)
     watcher.begin(len(missing), len({job.id for request in requests for job in request.jobs}) - len(missing))
     orders = [
-        Order(request=r, job=job, runs=store.root, device=device, command=sys.argv) for r, job in missing
+        Order(
+            request=r,
+            job=job,
+            runs=store.root,
+            device=device,
+            command=sys.argv,
+            module=registry().entry("method", r.method).module,
+        )
+        for r, job in missing
     ]
     return _run_all(orders, environments, watcher)
