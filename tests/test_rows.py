@@ -123,6 +123,8 @@ def test_an_export_never_overwrites_an_input(refused, own):
     splits = json.dumps([{"train_keys": ["video_1"], "test_keys": ["video_2"]}])
     Path("s.json").write_text(splits)
     assert "also an input" in refused("compare", "--protocol", own, "--splits", "s.json", "--out", "./s.json")
+    Path("split.toml").write_text('extends = "own.toml"\nsplits = "s.json"\n')
+    assert "also an input" in refused("compare", "human", "--protocol", "split.toml", "--out", "s.json")
     assert Path("s.json").read_text() == splits
 
 

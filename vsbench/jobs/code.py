@@ -145,7 +145,7 @@ def owner_of(path: Path) -> str | None:
     """The package that installed this file, or "python". None means that it is the user's own."""
     if path.is_relative_to(CORE):
         return "vsbench"
-    for folder in (Path(entry) for entry in sys.path if str(path).startswith(entry)):
+    for folder in (Path(entry) for entry in sys.path if str(path).startswith(str(entry))):
         if path.parent.is_relative_to(folder):
             module = path.relative_to(folder).parts[0].partition(".")[0]
             if folder.name == "lib-dynload" or (folder == _STANDARD_LIBRARY and module != "site-packages"):

@@ -37,7 +37,7 @@ class Request(BaseModel, frozen=True):
     plugin: str = ""
     """A hash of the part of that code that can be found without running it."""
     code: dict[str, str] = {}
-    """The hash of each file of the code, by its path."""
+    """The hash of each file of the code, by its path. Only workers need it, so it is not recorded."""
     files: dict[str, str] = {}
     """The path and hash of each file or folder that a setting names."""
     imported: bool = False
@@ -100,8 +100,8 @@ class Store:
         return self.root / "stages" / f"{digest(key)}.safetensors"
 
     def record(self, request: Request) -> None:
-        name = digest(request.model_dump(exclude={"time"}))
-        write_whole(self.root / "requests" / f"{name}.json", request.model_dump_json())
+        name = digest(request.model_dump(exclude={"time", "code"}))
+        write_whole(self.root / "requests" / f"{name}.json", request.model_dump_json(exclude={"code"}))
 
     def requests(self) -> tuple[list[Request], list[str]]:
         """Every record, oldest first, and a line for each that is damaged."""

@@ -32,7 +32,11 @@ def comparison(
     report.per_video = per_video
     read = [path for table in report.tables if table.scorer for path in table.scorer.source.files]
     for out in exports:
-        check_output(out, *read, *store.root.glob("requests/*"))
+        # A protocol keeps only the name of its split file.
+        splits_named = [
+            out.with_name(table.protocol.splits) for table in report.tables if table.protocol.splits
+        ]
+        check_output(out, *read, *splits_named, *store.root.glob("requests/*"))
     for out, export in exports.items():
         write_whole(out, export(report))
     return report
