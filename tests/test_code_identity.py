@@ -138,7 +138,11 @@ def test_a_package_installed_from_a_folder_is_the_users_own(site, tmp_path):
     module = site("lab.py", "")
     site("lab-1.dist-info/RECORD", "lab.py,,")
     site("lab-1.dist-info/direct_url.json", f'{{"url": "{tmp_path.as_uri()}", "dir_info": {{}}}}')
-    assert [owner_of(Path(each)) for each in (module, pytest.__file__, ast.__file__)] == [None, "pytest", "python"]
+    assert [owner_of(Path(each)) for each in (module, pytest.__file__, ast.__file__)] == [
+        None,
+        "pytest",
+        "python",
+    ]
 
 
 def test_a_module_that_is_edited_while_its_job_runs_is_not_loaded(cli, plugin, site, own):

@@ -9,6 +9,7 @@ import pytest
 import vsbench
 from groups import annotation_rows, longer, random_group, standard_groups, write_groups
 from vsbench import UserError
+from vsbench.data.annotations import match_annotations
 from vsbench.data.catalog import CATALOG
 from vsbench.data.identity import TOLERANCE, Evidence, identify
 from vsbench.sources import open_source
@@ -38,7 +39,7 @@ def test_lengths_identify_a_file_in_any_order(dataset, offset):
     ("changes", "message"),
     [
         ({"video_2": Evidence(frames=4729 + TOLERANCE + 1)}, "video_2 has 4735 frames"),
-        ({"video_2": Evidence(("Scuba.mp4",), 4729)}, "named as 'Scuba', which has 2221"),
+        ({"video_2": Evidence(("videos/Scuba.mp4",), 4729)}, "named as 'Scuba', which has 2221"),
         ({"video_4": Evidence(("Bike Polo", "Playing on water slide"), 3064)}, "could be"),
         ({"video_4": Evidence(("bike_polo",), 3064), "video_16": Evidence(("Bike Polo",), 3065)}, "both"),
         ({"video_4": Evidence(frames=3065), "video_16": Evidence(frames=3064)}, "too alike"),
@@ -111,6 +112,13 @@ def test_annotations_of_equally_long_videos(ids, tau, noted):
     found = judge("pair.toml", "pair.h5")
     assert found.score("market", liking["market"][0] / 5)["tau"] == pytest.approx(tau, abs=0.4 * noted + 1e-6)
     assert any("taken in order" in note for note in found.notes) == noted
+
+
+def test_annotations_that_count_from_zero_are_not_shifted():
+    index = identify("a.h5", {f"video_{n}": Evidence(frames=600) for n in (1, 2)})
+    keys, notes = match_annotations({f"video_{n}": np.ones((1, 600)) for n in (0, 1)}, index)
+    assert keys == {"video_0": "video_1", "video_1": "video_2"}
+    assert "taken in order" in notes[0]
 
 
 def test_renaming_and_reordering_never_changes_a_figure():

@@ -142,7 +142,7 @@ def test_annotations_beside_the_file(cli, refused, own):
     beside.write_bytes(("\ufeffid\tcategory\tscores\r\n\r\n" + "\r\n".join(rows) + "\r\n\t\t\r\n").encode())
     assert (figures(own) == clean).all()
     lowered = [re.sub(r"\b(?<=[\t,])\d\b", lambda score: str(int(score[0]) - 6), row) for row in rows]
-    for lines in (rows[5:] + rows[:5], lowered):
+    for lines in (rows[5:] + rows[:5], lowered, [f"{row}\ta remark" for row in rows]):
         beside.write_text("\n".join(lines))
         assert (figures(own) == clean).all()
     beside = beside.rename("ydata-anno.tsv")
@@ -151,6 +151,7 @@ def test_annotations_beside_the_file(cli, refused, own):
         ([row + ",1" * 9 for row in rows], "fits no video"),
         (rows[5:], "annotates 5 videos"),
         ([*rows[:7], rows[7] + ",x"], "line 8"),
+        ([rows[0].replace("VT\t", "VT\tnan,"), *rows[1:]], "line 1"),
     ]:
         beside.write_text("\n".join(lines))
         assert message in refused("run", "random", "--protocol", own)

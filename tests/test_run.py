@@ -150,7 +150,10 @@ def test_mistakes_are_refused_before_anything_is_stored(refused, words, message)
 def test_a_folder_that_cant_be_written_is_an_error(cli, own, folder, status):
     Path("runs").mkdir()
     Path("runs", folder).touch()  # unlike permissions, this stops root too
-    assert f"runs/{folder}" in cli("run", "constant", "--protocol", own, "--seeds", 1, "--folds", 0, status=status)[1]
+    assert (
+        f"runs/{folder}"
+        in cli("run", "constant", "--protocol", own, "--seeds", 1, "--folds", 0, status=status)[1]
+    )
 
 
 def test_dry_run_prints_commands_that_do_the_work(cli, own):

@@ -32,7 +32,15 @@ def drain():
 
 @pytest.mark.parametrize(
     ("time", "whole"),
-    {"90": 90, "1:30": 2, "1:30:00": 90, "2-12": 3600, "1-0:30": 1470, "1-00:00:01": 1441, "unlimited": 0}.items(),
+    {
+        "90": 90,
+        "1:30": 2,
+        "1:30:00": 90,
+        "2-12": 3600,
+        "1-0:30": 1470,
+        "1-00:00:01": 1441,
+        "unlimited": 0,
+    }.items(),
 )
 def test_every_time_format_of_sbatch_becomes_minutes(time, whole):
     assert minutes(time) == whole

@@ -115,7 +115,7 @@ class Task(ABC):
         """A tiny synthetic dataset with awkward items, for `vsbench check`."""
 
     def fingerprint(self, item: Any) -> dict[str, Any]:
-        """The fields of an item that a job's hash covers, by name. Stored jobs outlive a change to any other."""
+        """The fields of an item that a job's hash covers, by name. Stored jobs outlive any other field."""
         return {each.name: getattr(item, each.name) for each in fields(item)}
 
     def outline(self, item: Any) -> Any:

@@ -12,6 +12,9 @@ from vsbench.data.identity import Evidence, VideoIndex
 from vsbench.errors import UserError, blame
 from vsbench.files import read_text
 
+_SCORES = re.compile(r"^[-+.]*\d|(,[-+.\d]+){2}$")
+"""Tells a row of scores, even one with a faulty value, from a heading."""
+
 
 def read_annotations(path: Path) -> dict[str, Array]:
     """Each video's (annotators, frames) scores by its id, in the file's order."""
@@ -28,7 +31,8 @@ def match_annotations(
         note = "Some annotations fit several videos, and their ids name none, so they were taken in order."
         return keys, [note] * by_order
     if keys := index.match(labels, numbering):
-        return keys, []
+        unused = [name for name in labels if name not in keys]
+        return keys, [f"Ids that name no video, such as {name}, were left out." for name in unused[:1]]
     message = f"It annotates {len(labels)} videos, and {index.file} holds {len(index.videos)}"
     if {each.frames for each in labels.values()} & {each.frames for each in index.videos.values()}:
         raise UserError(f"{message}. Give each video's name as its id.")
@@ -53,12 +57,12 @@ def _read_tsv(path: Path) -> dict[str, Array]:
     videos: dict[str, list[Array]] = {}
     for line, row in enumerate(csv.reader(read_text(path).splitlines(), delimiter="\t"), 1):
         cells = [cell.strip() for cell in row]
-        if not any(cells) or (not videos and not re.match(r"[-+.]*\d", "".join(cells[2:]))):
+        if not any(cells) or (not videos and not _SCORES.search("".join(cells[2:3]))):
             continue  # a blank line, or a heading
         with blame(f"{path}, line {line}", ValueError):
             if len(cells) < 3 or not cells[0]:
                 raise ValueError("expected an id, a category and scores, with tabs between them")
-            scores = np.array(",".join(cells[2:]).rstrip(",").split(","), np.float64)
+            scores = np.array(cells[2].rstrip(",").split(","), np.float64)
             rows = videos.setdefault(cells[0], [])
             if not np.isfinite(scores).all():
                 raise ValueError("a score is NaN or infinite")

@@ -153,7 +153,9 @@ class VideoIndex:
         Names decide first, and then the closest lengths. `order` is the pairing that numbers or positions
         suggest, which counts only if no name or length speaks against it.
         """
-        found = self.match(labels, numbering)
+        unplaced = labels.keys() - self.resolve(labels, numbering).keys()
+        foreign = any(_number(label) is not None for label in unplaced)  # as when one list counts from 0
+        found = self.match(labels, "none" if foreign else numbering)
         ordered = {**order, **found}
         gaps = [self.videos[key].gap(labels[label]) for label, key in ordered.items() if key in self.videos]
         plausible = (
@@ -204,16 +206,19 @@ class VideoIndex:
         return own == standard or not self._numbers["file"] or numbering == ("file" if own else "standard")
 
     def _named(self, label: str, evidence: Evidence) -> str | None:
-        parts = re.split(r"[/\\]", label)
-        endings = ["/".join(parts[at:]) for at in range(len(parts))]  # a title may hold slashes itself
-        known = (self._names.get(name) or self._names.get(_plain(name)) for name in endings)
-        claims = [next(filter(None, known), None), *(self._names.get(_plain(n)) for n in evidence.names)]
+        claims = map(self._called, (label, *evidence.names))
         if not (sets := list(filter(None, claims))):
             return None
         if len(keys := set.intersection(*sets)) != 1:
             rivals = " or ".join(sorted(f"{key} ({self.name(key)})" for key in set.union(*sets))[:2])
             raise UserError(f"By its names, {label} could be {rivals}.")
         return keys.pop()
+
+    def _called(self, path: str) -> set[str] | None:
+        """By the longest ending that is a name, since a title may hold slashes itself."""
+        parts = re.split(r"[/\\]", path)
+        endings = ("/".join(parts[at:]) for at in range(len(parts)))
+        return next(filter(None, (self._names.get(e) or self._names.get(_plain(e)) for e in endings)), None)
 
     @cached_property
     def _names(self) -> dict[str, set[str]]:
@@ -229,9 +234,10 @@ class VideoIndex:
     def _numbers(self) -> dict[str, dict[int | None, str]]:
         """For each numbering, the key that `video_N` stands for."""
         named = {key: video.names[0] for key, video in self.videos.items() if video.names}
+        numberings = {"file": self.groups, "standard": self.standard, "name": named, "none": {}}
         return {
             numbering: {number: key for key, name in names.items() if (number := _number(name)) is not None}
-            for numbering, names in {"file": self.groups, "standard": self.standard, "name": named}.items()
+            for numbering, names in numberings.items()
         }
 
 
