@@ -174,8 +174,9 @@ def test_a_file_that_a_notebook_holds_open(cli, own, mode):
         notebook.stdout.readline()
         assert "holds 6 videos" in cli("data", "check", "own.h5")[0]
         notebook.communicate(b"\n")
-    with h5py.File("own.h5", mode):
-        assert "holds 6 videos" in cli("data", "check", "own.h5")[0]
+    for locking in (None, True, False):
+        with h5py.File("own.h5", mode, locking=locking):
+            assert "holds 6 videos" in cli("data", "check", "own.h5")[0]
 
 
 def test_split_files(refused, own):

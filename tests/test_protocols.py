@@ -161,9 +161,7 @@ def test_quoted_rows_need_the_protocol_that_they_were_measured_with():
 
 def test_delta_rules():
     def scored(f, moved_to):
-        return Scored(
-            curve=[f], chosen=0, items={}, mean_scores=(0.4, moved_to), seconds=0, cost={}, hardware=""
-        )
+        return Scored.model_construct(curve=[f], chosen=0, mean_scores=(0.4, moved_to))
 
     figures = {
         (0, 0, 0.5): (60, 0.45),

@@ -37,14 +37,22 @@ def open_hdf5(path: Path) -> Iterator[h5py.File]:
 
 
 def _open(path: Path) -> h5py.File:
-    """Without a lock, which NFS may not give and another program may hold."""
-    try:
-        return h5py.File(path, locking=False)
-    except OSError as error:
-        if "locking" not in str(error):
-            raise
-        # This process has the file open already, as a notebook may, and HDF5 wants the same flags again.
-        return h5py.File(path)
+    """Without a lock, which NFS may not give and another program may hold.
+
+    If this process has the file open already, as a notebook may, HDF5 wants the same kind of lock again.
+    """
+    for locking in (False, "best-effort"):
+        try:
+            return h5py.File(path, locking=locking)
+        except OSError as error:
+            if "already open for write" in str(error):
+                raise UserError(
+                    f"Another program is writing {path}. Close the file there, or if that program crashed, "
+                    "run `h5clear -s` on it."
+                ) from error
+            if "locking" not in str(error):
+                raise
+    return h5py.File(path, locking=True)
 
 
 def numbers(group: h5py.Group, name: str) -> Array:

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -49,12 +49,14 @@ def fit_frames(rows: Array, n_frames: int) -> Array:
     return (np.pad(rows, padding) if rows.dtype == bool else np.pad(rows, padding, "edge"))[..., :n_frames]
 
 
+@lru_cache(maxsize=4096)
 def _plain(name: str) -> str:
     """A name without the case, punctuation and file suffix that vary between copies."""
     stem = _SUFFIX.sub("", unicodedata.normalize("NFC", name).strip().casefold())
     return re.sub(r"[\W_]", "", stem) or stem
 
 
+@lru_cache(maxsize=4096)
 def _number(name: str) -> int | None:
     found = re.fullmatch(r"video(\d{1,9})", _plain(name))
     return int(found[1]) if found else None

@@ -21,7 +21,8 @@ class Origin(NamedTuple):
 
     @classmethod
     def of(cls, key: str) -> "Origin":
-        parts = key.replace("\\", "/").split("/")[:-1]
+        if not (parts := key.replace("\\", "/").split("/")[:-1]):
+            return cls()
         files = [at for at, part in enumerate(parts) if part.lower().endswith(HDF5_SUFFIXES)]
         nearest = parts[: files[-1] + 1 if files else None][::-1][:2]
         return cls(nearest[0] if files else "", next(filter(None, map(dataset_in, nearest)), ""))
