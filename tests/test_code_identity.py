@@ -4,6 +4,7 @@ import ast
 import shutil
 import subprocess
 import sys
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,6 +16,7 @@ import vsbench
 from vsbench.jobs import plan
 from vsbench.jobs.code import CORE, code_of, content_of, owner_of
 from vsbench.running import Run
+from vsbench.sources import open_source
 
 STAGED = """
     {top}
@@ -178,6 +180,17 @@ def test_outputs_generated_modules_and_plain_text_are_not_inputs(plugin, own):
     first = planned(own)
     vsbench.run("mine", own, **ONE_JOB)
     assert planned(own) == first
+
+
+def test_a_new_field_on_a_video_changes_no_hash(own):
+    @dataclass(frozen=True, eq=False)
+    class Richer(vsbench.Video):
+        fps: float = 30.0
+
+    source = open_source(own, None)
+    dataset = source.task.load(source.protocol, source.path)
+    richer = replace(dataset, items={key: Richer(**vars(video)) for key, video in dataset.items.items()})
+    assert plan.Manifest.of(richer, source.protocol) == plan.Manifest.of(dataset, source.protocol)
 
 
 def test_jobs_of_two_job_versions_never_share_a_row(own, monkeypatch):

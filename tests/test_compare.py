@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import vsbench
+from groups import standard_groups, write_groups
 from vsbench.data.demo import write_demo
 from vsbench.jobs.store import Store
 
@@ -87,10 +88,12 @@ def test_two_rows_get_a_paired_difference(cli, own):
 
 
 def test_published_rows_are_marked_and_unranked(cli):
-    write_demo(Path("tvsum.h5"), videos=50, shots=8, dim=4)
-    where = ["--protocol", "tvsum-dev", "--data", "tvsum.h5"]
-    assert "TR-SUM (quoted)" in cli("compare", "constant", *where, "--published")[0]
-    table = vsbench.compare("constant", "tvsum-dev", "tvsum.h5", published=True).set_index("method")
+    write_groups(Path("tvsum.h5"), standard_groups("tvsum"))
+    command = ["compare", "human", "--data", "tvsum.h5", "--published", "--protocol"]
+    assert "TR-SUM (quoted)" in cli(*command, "tvsum-5fold")[0]
+    assert "quoted" not in cli(*command, "tvsum-dev")[0]
+    vsbench.run("constant", "tvsum-5fold", "tvsum.h5", seeds=1)
+    table = vsbench.compare("constant", published=True).set_index("method")
     assert table.loc["TR-SUM", ["kind", "protocol", "f_score", "tau"]].tolist() == [
         "quoted",
         "quoted",
