@@ -146,7 +146,7 @@ def test_mistakes_are_refused_before_anything_is_stored(refused, words, message)
     assert not Path("runs").exists()
 
 
-@pytest.mark.parametrize(("folder", "status"), [("requests", 2), ("jobs", 1), ("logs", 1)])
+@pytest.mark.parametrize(("folder", "status"), [("requests", 2), ("jobs", 2), ("logs", 1)])
 def test_a_folder_that_cant_be_written_is_an_error(cli, own, folder, status):
     Path("runs").mkdir()
     Path("runs", folder).touch()  # unlike permissions, this stops root too
