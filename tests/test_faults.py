@@ -191,7 +191,9 @@ def test_the_first_released_store_and_model_still_open(refused, pytestconfig):
 
     shutil.copytree(pytestconfig.rootpath / "tests/fixtures/format-1", ".", dirs_exist_ok=True)
     expected = json.loads(Path("expected.json").read_text())
+    expected["rows"]["trsum-paper"] = expected["rows"].pop("trsum")
     table = vsbench.compare(list(expected["rows"]), data="synthetic.h5", runs="store").set_index("method")
+    assert table.settings["trsum-paper"] == "window=16 layers=1 heads=2 generator_epochs=2 epochs=2"
     for method, figures in expected["rows"].items():
         assert table.loc[method, list(figures)].tolist() == pytest.approx(list(figures.values()))
     video = read_videos(Path("synthetic.h5")).videos["video_1"]

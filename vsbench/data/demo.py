@@ -22,7 +22,7 @@ def demo_file() -> Path:
 
 def write_demo(path: Path, videos: int = 12, shots: int = 24, dim: int = 32, seed: int = 0) -> None:
     rng = np.random.default_rng(seed)
-    with h5py.File(path, "w") as file:
+    with h5py.File(path, "w", locking=False) as file:
         file.attrs.update(backbone="synthetic", synthetic=True)
         for number in range(1, videos + 1):
             group = file.create_group(f"video_{number}")

@@ -85,7 +85,9 @@ class Scorer:
                 names={key: self.judge.name(key) for key in tested},
             )
 
-        return self._remember(Facts, [self.source.protocol.identity, self.source.path.name], work)
+        # The identity leaves out a path that all of a split's keys share, which can decide the numbering.
+        folds = self.source.protocol.model_dump(include={"folds"})
+        return self._remember(Facts, [self.source.protocol.identity, folds, self.source.path.name], work)
 
     def score(self, request: Request, job: Job) -> Scored:
         """Raises Damaged if the job's file is, and FileNotFoundError if there is none."""

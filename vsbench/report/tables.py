@@ -151,7 +151,9 @@ class Sorter:
             return table
         if not data or scorer.source.path.resolve() == Path(request.data).resolve():
             return self._unscored(
-                request, f"{request.data} has changed since these jobs ran. Run them again."
+                request,
+                f"{request.data} has changed since these jobs ran, or its videos are now identified differently. "
+                "Run them again.",
             )
         table.features, table.data = request.features, digest([request.inputs, table.data])[:12]
         table.notes.append(
