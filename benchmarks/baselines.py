@@ -5,7 +5,7 @@ from functools import partial
 from benchmarks import plain_baselines
 from benchmarks.timing import report, seconds, tvsum_parser, tvsum_videos
 from vsbench import Context
-from vsbench.registry import get_method
+from vsbench.core.registry import get_method
 
 if __name__ == "__main__":
     videos = tvsum_videos(tvsum_parser(__doc__).parse_args().data, 40)

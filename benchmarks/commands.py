@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.timing import measure, tvsum_parser
+from vsbench.core.benchmark import open_benchmark
+from vsbench.core.registry import get_method
+from vsbench.jobs.plan import CodeVersions, Manifest, Planner, grid_points
 from vsbench.jobs.store import Result, Store
-from vsbench.running import Run
-from vsbench.sources import open_source
 
 WIDE_JOB = """
 import sys
@@ -25,9 +26,14 @@ for checkpoint in summarizer.fit(videos, settings, Context(0, "cpu")):
 
 def noise_store(folder: Path, data: Path | None) -> None:
     """250 jobs of 100 checkpoints each, holding random scores."""
-    source, rng = open_source("tvsum-5fold", data), np.random.default_rng(0)
-    videos, store = source.task.load(source.protocol, source.path).items, Store(folder)
-    for request in Run(["drdsn"], "tvsum-5fold", data, {"hidden": range(1, 11)}).plan():
+    benchmark, rng = open_benchmark("tvsum-5fold", data), np.random.default_rng(0)
+    dataset, store = benchmark.load(), Store(folder)
+    videos, points = (
+        dataset.items,
+        grid_points([get_method("drdsn")], benchmark.protocol, {"hidden": range(1, 11)}),
+    )
+    planner = Planner(benchmark.protocol, benchmark.path, Manifest.of(dataset, benchmark.task))
+    for request in planner.plan(points, CodeVersions(store)):
         store.record(request)
         for job in request.jobs:
             scores = [rng.random((100, videos[key].steps), np.float32) for key in request.tests[job.fold]]
@@ -45,7 +51,7 @@ if __name__ == "__main__":
     parser = tvsum_parser(__doc__)
     parser.add_argument("parts", nargs="*", default=["start", "compare", "jobs", "memory"])
     args = parser.parse_args()
-    data = open_source("tvsum-5fold", args.data).path
+    data = open_benchmark("tvsum-5fold", args.data).path
     with tempfile.TemporaryDirectory() as name:
         if "start" in args.parts:
             for command in ("--help", "methods", "protocols"):

@@ -3,9 +3,9 @@
 from benchmarks.timing import seconds
 from vsbench import Context
 from vsbench.compute import weights_of
+from vsbench.core.registry import get_method
 from vsbench.jobs.cost import measure
-from vsbench.registry import get_method
-from vsbench.summaries.samples import random_video
+from vsbench.summarization.samples import random_video
 from vsbench_trsum.model import Summarizer
 
 if __name__ == "__main__":

@@ -9,23 +9,24 @@ from scipy.stats import kendalltau, spearmanr
 import vsbench
 from benchmarks.timing import report, seconds, tvsum_parser
 from vsbench.api import Array
-from vsbench.sources import open_source
-from vsbench.summaries.judge import Marks, SummaryJudge
+from vsbench.core.benchmark import open_benchmark
+from vsbench.summarization.ground_truth import GroundTruth
+from vsbench.summarization.judge import SummaryJudge
 
 
-def plain_video(marks: Marks, scores: Array) -> list[float]:
-    video = marks.video
+def plain_video(truth: GroundTruth, scores: Array) -> list[float]:
+    video = truth.video
     frames = np.repeat(scores, np.diff(video.picks, append=video.n_frames))
     values = [round(frames[first : last + 1].mean() * 2**40) for first, last in video.shots]
     solver = KnapsackSolver(SolverType.KNAPSACK_DYNAMIC_PROGRAMMING_SOLVER, "summary")
-    solver.init(values, [marks.means.lengths.tolist()], [marks.capacity])
+    solver.init(values, [truth.means.lengths.tolist()], [truth.capacity])
     solver.solve()
     ours = np.repeat(
-        [solver.best_solution_contains(shot) for shot in range(len(values))], marks.means.lengths
+        [solver.best_solution_contains(shot) for shot in range(len(values))], truth.means.lengths
     )
-    f = 200 * (marks.summaries & ours).sum(1) / (ours.sum() + marks.summaries.sum(1))
+    f = 200 * (truth.summaries & ours).sum(1) / (ours.sum() + truth.summaries.sum(1))
     ranks = [
-        np.mean([measure(scores, row).statistic for row in marks.scores])
+        np.mean([measure(scores, row).statistic for row in truth.scores])
         for measure in (kendalltau, spearmanr)
     ]
     return [f.mean(), *ranks]
@@ -33,15 +34,17 @@ def plain_video(marks: Marks, scores: Array) -> list[float]:
 
 def plain(judge: SummaryJudge, scores: dict[str, Array]) -> list[list[float]]:
     return [
-        plain_video(marks, row) for key, marks in judge.marks.items() for row in np.atleast_2d(scores[key])
+        plain_video(truth, row)
+        for key, truth in judge.ground_truth.items()
+        for row in np.atleast_2d(scores[key])
     ]
 
 
 if __name__ == "__main__":
-    source = open_source("tvsum-cv", tvsum_parser(__doc__).parse_args().data)
+    source = open_benchmark("tvsum-cv", tvsum_parser(__doc__).parse_args().data)
     judge, rng = SummaryJudge(source.protocol, source.path), np.random.default_rng(0)
     for name, sets, repeats in (("one set of scores", (), 5), ("100 checkpoints", (100,), 1)):
-        scores = {key: rng.random((*sets, marks.video.steps)) for key, marks in judge.marks.items()}
+        scores = {key: rng.random((*sets, truth.video.steps)) for key, truth in judge.ground_truth.items()}
         ours, expected = partial(vsbench.evaluate, scores, "tvsum-cv", source.path), []
         found = ours()[["f_score", "tau", "rho"]]
         baseline = partial(lambda into, scores: into.append(plain(judge, scores)), expected, scores)

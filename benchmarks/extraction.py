@@ -14,9 +14,9 @@ import torch
 from benchmarks.timing import report, seconds
 from vsbench import Context
 from vsbench.api import Array
-from vsbench.video import DEFAULT_BACKBONE
-from vsbench.video.decode import Clip
-from vsbench.video.embed import Backbone
+from vsbench.media import DEFAULT_BACKBONE
+from vsbench.media.decode import Clip
+from vsbench.media.embed import Backbone
 
 
 def long_video(clip: Clip, minutes: float, out: Path) -> None:

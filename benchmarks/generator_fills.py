@@ -14,7 +14,7 @@ from torch.nn import functional as F
 from benchmarks.timing import tvsum_parser
 from vsbench import Context, Video, Weights
 from vsbench.compute import tensor
-from vsbench.sources import open_source
+from vsbench.core.benchmark import open_benchmark
 from vsbench_trsum import windows
 from vsbench_trsum.batching import Features
 from vsbench_trsum.config import PaperConfig, TrSumConfig
@@ -47,7 +47,7 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--paper", action="store_true", help="train trsum-paper's generator")
     args = parser.parse_args()
-    source = open_source("tvsum-dev", args.data)
+    source = open_benchmark("tvsum-dev", args.data)
     dataset = source.task.load(source.protocol, source.path)
     train, test = (
         [dataset.items[key] for key in keys] for keys in (dataset.folds[0].train, dataset.folds[0].test)

@@ -7,8 +7,8 @@ import ruptures
 
 from benchmarks.timing import report, seconds
 from vsbench.api import Array
-from vsbench.data.videos import unit_length
-from vsbench.video.shots import find_shots
+from vsbench.io.arrays import unit_length
+from vsbench.summarization.shots import find_shots
 
 
 def scenes(steps: int, dim: int, seed: int = 0) -> Array:

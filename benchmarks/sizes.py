@@ -12,10 +12,10 @@ import numpy as np
 import vsbench
 from benchmarks.extraction import long_video
 from benchmarks.timing import measure
-from vsbench.data.demo import write_demo
-from vsbench.data.videos import read_videos
-from vsbench.video import DEFAULT_BACKBONE
-from vsbench.video.decode import Clip
+from vsbench.media import DEFAULT_BACKBONE
+from vsbench.media.decode import Clip
+from vsbench.summarization.datasets.demo import write_demo
+from vsbench.summarization.datasets.features import read_videos
 from vsbench_tcr.demo import demo_folder
 
 SHORT_TRSUM = ["--set=width=128", "--set=generator_epochs=1", "--set=epochs=1"]

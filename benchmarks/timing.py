@@ -8,8 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from vsbench import Video
-from vsbench.data.locate import dataset_file
-from vsbench.data.videos import read_videos
+from vsbench.summarization.datasets.features import read_videos
+from vsbench.summarization.datasets.locate import dataset_file
 
 # A child's peak memory starts from its parent's, so a small process stands between the two.
 _LAUNCHER = """

@@ -20,9 +20,9 @@ if __name__ == "__main__":
     args = parser.parse_args()
 
     talks = list(read_folder(args.data, ("val",)).items.values())[: args.samples]
-    blueprint, weights = starting_point(talks, TcrConfig(args.model, max_tokens=143, max_title=12))
-    model = blueprint.frozen(weights, Context(device="cpu", precision=args.precision))
-    samples, titles = [blueprint.codec.sample(talk) for talk in talks], []
+    architecture, weights = starting_point(talks, TcrConfig(args.model, max_tokens=143, max_title=12))
+    model = architecture.frozen(weights, Context(device="cpu", precision=args.precision))
+    samples, titles = [architecture.codec.sample(talk) for talk in talks], []
     times = seconds(
         lambda: titles.append(write(model, samples, stepper=PlainStepper)),
         lambda: titles.append(write(model, samples)),

@@ -8,9 +8,9 @@ import pytest
 import submitit  # noqa: F401  (loaded later, it closes other log handlers and the captured stream)
 from hypothesis import settings
 
-from vsbench import registry
 from vsbench.cli import main
-from vsbench.data.demo import write_demo
+from vsbench.core import registry
+from vsbench.summarization.datasets.demo import write_demo
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

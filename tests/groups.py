@@ -5,7 +5,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from vsbench.data.catalog import CATALOG
+from vsbench.summarization.datasets.catalog import CATALOG
 
 
 def random_group(rng, frames):

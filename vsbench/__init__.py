@@ -1,45 +1,25 @@
 """A benchmark harness for unsupervised video summarizers."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
-from vsbench.api import Checkpoint, Method, Rule, Video, Weights, lazy, setting
-from vsbench.context import Context
-from vsbench.errors import JobsFailed, UserError
-from vsbench.hooks import hookimpl
-from vsbench.task import Dataset, Fold, Judge, Task
+from vsbench import api
+from vsbench.api import *  # noqa: F403
 
 if TYPE_CHECKING:
-    from vsbench.summaries.evaluation import evaluate
-    from vsbench.verbs import compare, run, score
+    from vsbench.api.protocol import Protocol as Protocol
+    from vsbench.core.models import Model as Model
+    from vsbench.workflows.compare import compare as compare
+    from vsbench.workflows.evaluate import evaluate as evaluate
+    from vsbench.workflows.run import run as run
+    from vsbench.workflows.score import score as score
+else:
+    # These names are imported on first use, so that registering a plugin and `--help` stay quick.
+    _MODULES = {"Protocol": "api.protocol", "Model": "core.models"}
+    _MODULES |= {name: f"workflows.{name}" for name in ("compare", "evaluate", "run", "score")}
+    __all__ = [*api.__all__, *_MODULES]
 
-__all__ = [
-    "Checkpoint",
-    "Context",
-    "Dataset",
-    "Fold",
-    "JobsFailed",
-    "Judge",
-    "Method",
-    "Rule",
-    "Task",
-    "UserError",
-    "Video",
-    "Weights",
-    "compare",
-    "evaluate",
-    "hookimpl",
-    "lazy",
-    "run",
-    "score",
-    "setting",
-]
-
-# The verbs load on first use, so that registering a plugin and `--help` stay quick.
-_VERBS = {"run": "verbs", "compare": "verbs", "score": "verbs", "evaluate": "summaries.evaluation"}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _VERBS:
-        raise AttributeError(f"module 'vsbench' has no attribute {name!r}")
-    return getattr(import_module(f"vsbench.{_VERBS[name]}"), name)
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'vsbench' has no attribute {name!r}")
+        return resolve_name(f"vsbench.{_MODULES[name]}:{name}")

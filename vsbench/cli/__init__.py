@@ -6,17 +6,17 @@ from collections.abc import Callable, Collection, Iterator
 import typer
 from typer.main import get_command, get_command_name
 
-from vsbench.cli import benchmarking, data, listing, plugins, video
+from vsbench.cli import benchmarking, data, listing, own_video, plugins
 from vsbench.cli.options import Command
-from vsbench.errors import UserError
-from vsbench.registry import Entry, registry
+from vsbench.core.registry import Registration, registry
+from vsbench.io.errors import UserError, warn
 
 USER_ERROR = 2
 
 
 def _plugin_commands(taken: Collection[str]) -> Iterator[Callable[..., None]]:
     """Those that can join the command line. Each of the others is reported in one line."""
-    rivals: dict[str, list[Entry]] = {}
+    rivals: dict[str, list[Registration]] = {}
     for name, entries in registry().entries["command"].items():
         rivals.setdefault(get_command_name(name), []).extend(entries)
     for name, entries in rivals.items():
@@ -30,7 +30,7 @@ def _plugin_commands(taken: Collection[str]) -> Iterator[Callable[..., None]]:
                 get_command(trial)
             except Exception as error:
                 cause = " ".join(str(error).split())
-                print(f"The command '{name}' of {entry.package} was left out: {cause}.", file=sys.stderr)
+                warn(f"The command '{name}' of {entry.package} was left out: {cause}.")
             else:
                 yield entry.value
 
@@ -51,8 +51,8 @@ def build() -> typer.Typer:
         listing.protocols,
         plugins.new,
         plugins.check,
-        video.train,
-        video.summarize,
+        own_video.train,
+        own_video.summarize,
     ]
     for command in [*commands, *_plugin_commands({"data", *(each.__name__ for each in commands)})]:
         app.command(cls=Command)(command)
@@ -62,9 +62,9 @@ def build() -> typer.Typer:
 
 def main() -> None:
     for failure in registry().failures:
-        print(failure, file=sys.stderr)
+        warn(failure)
     try:
         build()(prog_name="vsbench")
     except (UserError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+        warn(f"Error: {error}")
         sys.exit(USER_ERROR)

@@ -1,13 +1,13 @@
 """run, score and compare."""
 
-import shlex
-import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 from vsbench.cli.options import PROTOCOL_HELP, Data, Device, Precision, Runs, Settings, Splits, indices, pairs
+from vsbench.io.errors import JobsFailed, warn
 
 FAILED, INTERRUPTED = 1, 130
 
@@ -36,34 +36,36 @@ def run(
 
     Commas in --set make a grid, as in --set layers=1,3,6.
     """
-    from vsbench.cli.display import print_report
-    from vsbench.cli.progress import display
-    from vsbench.report.leaderboard import rows_for
-    from vsbench.running import Run
+    from vsbench.cli.bars import terminal_monitor
+    from vsbench.cli.terminal import print_leaderboard
+    from vsbench.workflows.run import run
 
-    asked = Run(
-        methods, protocol, data, pairs("--set", settings), seeds, indices("--folds", folds), splits, runs
-    )
-    asked.download, asked.device, asked.precision = download, device, precision
-    asked.jobs, asked.gpus = jobs, indices("--gpus", gpus) or ()
     try:
-        requests = asked.plan()
-        if dry_run:
-            for command in asked.commands(requests):
-                print(shlex.join(command))
-            return
-        if slurm:
-            failed = asked.submit(requests, pairs("--slurm", slurm))
-        else:
-            with display() as asked.watcher:
-                failed = asked.execute(requests, job)
+        run(
+            methods,
+            protocol,
+            data,
+            settings=pairs("--set", settings),
+            seeds=seeds,
+            folds=indices("--folds", folds),
+            splits=splits,
+            runs=runs,
+            download=download,
+            device=device,
+            precision=precision,
+            jobs=jobs,
+            gpus=indices("--gpus", gpus) or (),
+            slurm=pairs("--slurm", slurm),
+            dry_run=dry_run,
+            job=job,
+            monitor=terminal_monitor(),
+            render=print_leaderboard,
+        )
+    except JobsFailed:
+        raise Exit(FAILED) from None
     except KeyboardInterrupt:
-        print("Stopped. Finished jobs are stored: run the same command to resume.", file=sys.stderr)
+        warn("Stopped. Finished jobs are stored: run the same command to resume.")
         raise Exit(INTERRUPTED) from None
-    if not job:
-        print_report(rows_for(asked.store, requests))
-    if failed:
-        raise Exit(FAILED)
 
 
 def score(
@@ -75,10 +77,10 @@ def score(
     runs: Runs = Path("runs"),
 ) -> None:
     """Put predictions that other code wrote on the leaderboard."""
-    from vsbench.cli.display import print_report
-    from vsbench.report.comparing import scored
+    from vsbench.cli.terminal import print_leaderboard
+    from vsbench.workflows.score import score
 
-    print_report(scored(predictions, name, protocol, data, splits, runs))
+    score(predictions, name, protocol, data, splits=splits, runs=runs, render=print_leaderboard)
 
 
 def compare(
@@ -96,18 +98,22 @@ def compare(
     published: Annotated[bool, Option("--published", help="Add figures quoted from papers")] = False,
 ) -> None:
     """Show the leaderboard, with the reference rows."""
-    from vsbench.cli.display import print_report
-    from vsbench.report.comparing import comparison
+    from vsbench.cli.terminal import print_leaderboard
+    from vsbench.jobs.monitor import Monitor
+    from vsbench.workflows.compare import compare
 
-    report = comparison(
-        methods or [],
-        protocol or [],
+    monitor = Monitor()
+    compare(
+        methods,
+        protocol,
         data,
         splits=splits,
         runs=runs,
-        outs=out or [],
+        out=out,
         per_video=per_video,
         published=published,
+        monitor=monitor,
+        render=lambda board: print_leaderboard(replace(board, per_video=per_video and not out)),
     )
-    report.per_video = per_video and not out
-    print_report(report)
+    if monitor.failures:
+        raise Exit(FAILED)

@@ -1,14 +1,13 @@
 """data fetch, check and extract."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
 from vsbench.cli.options import Command, Device, Precision
-from vsbench.errors import require_extra
-from vsbench.video import DEFAULT_BACKBONE
+from vsbench.io.errors import require_extra
+from vsbench.media import DEFAULT_BACKBONE
 
 app = Typer(help="Fetch, check and make datasets.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -16,15 +15,15 @@ app = Typer(help="Fetch, check and make datasets.", no_args_is_help=True, rich_m
 @app.command()
 def fetch(dataset: Annotated[str, Argument(help="tvsum, summe or demo")]) -> None:
     """Download a dataset into the cache, and print its folder. VSBENCH_DATA moves the cache."""
-    from vsbench.data.fetch import fetch
+    from vsbench.workflows.fetch import fetch
 
-    print(fetch(dataset, lambda line: print(line, file=sys.stderr)))
+    print(fetch(dataset))
 
 
 @app.command()
 def check(file: Annotated[Path, Argument(help="An HDF5 dataset, or its folder")]) -> None:
     """Report every problem in a dataset."""
-    from vsbench.data.checking import check_dataset
+    from vsbench.workflows.check_dataset import check_dataset
 
     problems, notes = check_dataset(file)
     print(*notes, *(f"Problem: {problem}." for problem in problems), sep="\n")
@@ -45,12 +44,13 @@ def extract(
 ) -> None:
     """Make a dataset from video files. Running it again resumes."""
     require_extra("video")
-    from vsbench.cli.progress import display
-    from vsbench.context import Context
-    from vsbench.video.extraction import extract
+    from vsbench.api import Context
+    from vsbench.cli.bars import terminal_monitor
+    from vsbench.workflows.extract import extract
 
-    with display() as shown:
-        context = Context(0, device, precision, progress=shown.of("extract"))
-        failed = extract(videos, out, backbone, like, shots, context, shown.say)
+    monitor = terminal_monitor()
+    with monitor.showing():
+        context = Context(0, device, precision, progress=monitor.of("extract"))
+        failed = extract(videos, out, backbone, like, shots, context, monitor.say)
     if failed:
         raise Exit(1)

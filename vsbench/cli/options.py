@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Option
 from typer.core import TyperCommand
 
-from vsbench.errors import UserError
+from vsbench.io.errors import UserError
 
 PROTOCOL_HELP = "A built-in protocol's name, or a TOML file; repeatable"
 Data = Annotated[Path | None, Option(help="The dataset's file or folder [default: the download cache]")]

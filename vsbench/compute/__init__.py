@@ -2,7 +2,7 @@
 
 from vsbench.compute.device import dtype_of, precision, prepare, require_cuda
 from vsbench.compute.graphs import Graphs
-from vsbench.compute.training import MasterOptimizer, load_weights, tensor, weights_of
+from vsbench.compute.mixed_precision import MasterOptimizer, load_weights, tensor, weights_of
 
 __all__ = [
     "Graphs",

@@ -3,11 +3,11 @@
 import ctypes
 import platform
 import re
+from typing import Protocol
 
 import torch
 
-from vsbench.context import Context
-from vsbench.errors import UserError
+from vsbench.io.errors import UserError
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
@@ -69,5 +69,10 @@ def precision(asked: str, device: str) -> str:
     return "bfloat16" if native else "float32"
 
 
-def dtype_of(context: Context) -> torch.dtype:
+class HasPrecision(Protocol):
+    @property
+    def precision(self) -> str: ...
+
+
+def dtype_of(context: HasPrecision) -> torch.dtype:
     return torch.bfloat16 if context.precision == "bfloat16" else torch.float32

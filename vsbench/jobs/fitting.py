@@ -1,16 +1,15 @@
 """Drives a method's `fit`, and collects what each checkpoint predicts."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from vsbench.api import Checkpoint, Method
-from vsbench.context import Context
-from vsbench.errors import UserError
+from vsbench.api import Checkpoint, Context, Method, Task
+from vsbench.core.selection import Candidate, checkpoint_rule, select
+from vsbench.io.errors import UserError
 from vsbench.jobs.store import Result
-from vsbench.task import Task
 
 
 def checkpoints(method: Method, train: Sequence[Any], config: Any, context: Context) -> Iterator[Checkpoint]:
@@ -22,9 +21,8 @@ def checkpoints(method: Method, train: Sequence[Any], config: Any, context: Cont
             raise TypeError(f"{method.name} yielded a {type(checkpoint).__name__}, not a Checkpoint")
         stages = len(context.curves) if stages is None else stages
         # A method that logs stages between its checkpoints counts its epochs there.
-        context.progress(
-            "fit", epoch, epochs if len(context.curves) == stages else None, stats_of(checkpoint)
-        )
+        total = epochs if len(context.curves) == stages else None
+        context.progress("fit", epoch, total, stats_of(checkpoint))
         reported.update(checkpoint.stats)
         yield checkpoint
     if epoch < 0:
@@ -56,6 +54,17 @@ def fit_and_predict(
         seconds -= time.perf_counter()
     seconds += time.perf_counter() + context.seconds_saved
     gather: Any = np.stack if isinstance(rows[0][0], np.ndarray) else list
-    return Result(
-        [gather(each) for each in zip(*rows, strict=True)], stats, context.curves, seconds
-    ), checkpoint
+    by_item = [gather(each) for each in zip(*rows, strict=True)]
+    return Result(by_item, stats, context.curves, seconds), checkpoint
+
+
+def fit_chosen(
+    method: Method, train: Sequence[Any], config: Any, context: Context, keep: Callable[[Checkpoint], Any]
+) -> tuple[int, Any]:
+    """The number of the checkpoint that the method's rule chooses, and what `keep` made of it."""
+    rule, best = checkpoint_rule(method.select), list[Candidate]()
+    for number, checkpoint in enumerate(checkpoints(method, train, config, context)):
+        best = select(rule, [*best, Candidate(number, stats_of(checkpoint))])
+        if best[0].value == number:
+            kept = keep(checkpoint)
+    return best[0].value, kept

@@ -9,23 +9,22 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from vsbench import settings
-from vsbench.api import Method
-from vsbench.errors import UserError, unknown
-from vsbench.files import digest
-from vsbench.jobs.code import code_of, content_of
-from vsbench.jobs.imports import locate
+from vsbench.api import Dataset, Method, Task
+from vsbench.api.protocol import Protocol
+from vsbench.core import settings
+from vsbench.core.registry import registry
+from vsbench.io.errors import UserError, unknown
+from vsbench.io.files import digest
+from vsbench.jobs.code_hash import code_of, content_of
+from vsbench.jobs.import_watcher import locate
 from vsbench.jobs.store import Job, Request, Store
-from vsbench.protocol import Protocol
-from vsbench.registry import get_task, registry
-from vsbench.task import Dataset
 
 JOB_VERSION = 1
 """Raise this when a change to the core alters what a job would predict."""
 
 
 @dataclass
-class Versions:
+class CodeVersions:
     """Hashes each plugin's code once, as it is on disk now."""
 
     store: Store
@@ -62,8 +61,7 @@ class Manifest:
     testing: list[str]
 
     @classmethod
-    def of(cls, dataset: Dataset, protocol: Protocol) -> "Manifest":
-        task = get_task(protocol.task)
+    def of(cls, dataset: Dataset, task: Task) -> "Manifest":
         items = {key: digest(task.fingerprint(item)) for key, item in dataset.items.items()}
         return cls(
             digest(items),
@@ -79,10 +77,6 @@ class Manifest:
         )
 
 
-def with_delta(resolved: Mapping[str, Any], delta: float | None) -> dict[str, Any]:
-    return dict(resolved) if delta is None else {**resolved, "delta": delta}
-
-
 def training_key(request: Request, seed: int, manifest: Manifest, fold: int) -> list[Any]:
     """What, besides its settings, decides how a method trains. Cached stages are stored under it too."""
     files = list(request.files.values())
@@ -93,9 +87,16 @@ def job_id(training: list[Any], resolved: Mapping[str, Any], manifest: Manifest,
     return digest([training, resolved, manifest.testing[fold]])
 
 
+def swept_setting(method: Method, protocol: Protocol) -> str | None:
+    """The setting of this method that the protocol tries several values of, if there is one."""
+    sweep = protocol.sweep
+    return sweep.setting if not sweep.is_fixed and sweep.setting in settings.names(method) else None
+
+
 def protocol_settings(method: Method, protocol: Protocol) -> dict[str, Any]:
     """What the protocol sets, in place of the method's defaults."""
-    fixed = {"delta": protocol.delta.values[0]} if "delta" in settings.names(method) else {}
+    sweep = protocol.sweep
+    fixed = {sweep.setting: sweep.values[0]} if sweep.setting in settings.names(method) else {}
     return fixed | protocol.settings.get(method.name, {})
 
 
@@ -106,26 +107,26 @@ def departures(method: Method, values: Mapping[str, Any], protocol: Protocol) ->
     except UserError:  # a stored protocol may set what today's method no longer takes
         plain = settings.resolve(method, {})
     differ = [name for name in {**plain, **values} if values.get(name, ...) != plain.get(name, ...)]
-    return [name for name in differ if name != "delta" or protocol.delta.rule == "fixed"]
+    return [name for name in differ if name != swept_setting(method, protocol)]
 
 
-def label(method: Method, values: Mapping[str, Any], protocol: Protocol) -> str:
+def shown_settings(method: Method, values: Mapping[str, Any], protocol: Protocol) -> str:
     """The settings that a row's name shows. Only the default row's name can be bare."""
-    if protocol.delta.rule != "fixed" and "delta" in settings.names(method):
-        values = {**values, "delta": method.config().delta}
+    if swept := swept_setting(method, protocol):
+        values = {**values, swept: getattr(method.config(), swept)}
     return settings.changed(method, values, departures(method, values, protocol))
 
 
-def assign(
+def grid_points(
     methods: Sequence[Method], protocol: Protocol, values: Mapping[str, Any]
 ) -> list[tuple[Method, Any]]:
     """Each method with each resolved point of its grid. A setting goes to the methods that have it."""
     known = {name for method in methods for name in settings.names(method)}
     for name in values.keys() - known:
         raise unknown(f"setting of {', '.join(method.name for method in methods)}:", name, known)
-    if "delta" in values and protocol.delta.rule != "fixed":
+    if (swept := protocol.sweep.setting) in values and not protocol.sweep.is_fixed:
         raise UserError(
-            f"{protocol.name} chooses delta itself. Drop that setting, or use a fixed-delta protocol."
+            f"{protocol.name} chooses {swept} itself. Drop that setting, or use a fixed-{swept} protocol."
         )
     for name in protocol.settings.keys() - registry().entries["method"].keys():
         if meant := get_close_matches(name, [method.name for method in methods], cutoff=0.75):
@@ -161,43 +162,35 @@ class Planner:
         settings.check_job_count(seeds * len(folds))
         return list(product(range(seeds), folds))
 
-    def plan(self, points: Sequence[tuple[Method, Mapping[str, Any]]], versions: Versions) -> list[Request]:
-        settings.check_job_count(sum(len(self._deltas(each)) for _, each in points) * len(self.runs))
+    def plan(
+        self, points: Sequence[tuple[Method, Mapping[str, Any]]], versions: CodeVersions
+    ) -> list[Request]:
+        settings.check_job_count(sum(len(self._sweep(method)) for method, _ in points) * len(self.runs))
         return [self._for_method(*point, versions) for point in points]
 
     def request(self, **own: Any) -> Request:
-        shared = {
-            name: getattr(self.manifest, name) for name in ("inputs", "outline", "features", "synthetic")
-        }
-        where: dict[str, Any] = {
-            "protocol": self.protocol,
-            "data": str(self.data),
-            "tests": self.manifest.tests,
-        }
-        return Request(**shared, **where, time=time.time(), **own)
+        shared = {key: getattr(self.manifest, key) for key in ("inputs", "outline", "features", "synthetic")}
+        shared |= {"protocol": self.protocol, "data": str(self.data), "tests": self.manifest.tests}
+        return Request(**shared, **own, time=time.time())
 
-    def _deltas(self, resolved: Mapping[str, Any]) -> Sequence[float | None]:
-        return (
-            self.protocol.delta.values
-            if "delta" in resolved and self.protocol.delta.rule != "fixed"
-            else [None]
-        )
+    def _sweep(self, method: Method) -> Sequence[float | None]:
+        return self.protocol.sweep.values if swept_setting(method, self.protocol) else [None]
 
-    def _for_method(self, method: Method, resolved: Mapping[str, Any], versions: Versions) -> Request:
-        deltas = self._deltas(resolved)
+    def _for_method(self, method: Method, resolved: Mapping[str, Any], versions: CodeVersions) -> Request:
+        swept = swept_setting(method, self.protocol)
         request = self.request(
             method=method.name,
             **versions.of(method.name),
             files={str(path): content_of(path) for path in settings.named_files(method, resolved)},
-            settings={name: value for name, value in resolved.items() if name != "delta" or None in deltas},
-            changed=label(method, resolved, self.protocol),
+            settings={name: value for name, value in resolved.items() if name != swept},
+            changed=shown_settings(method, resolved, self.protocol),
             precision=self.precision,
             rule=method.select,
             jobs=[],
         )
-        # Delta varies slowest, so that jobs that run side by side don't train the same cached stage.
-        for delta, (seed, fold) in product(deltas, self.runs):
+        # The swept value varies slowest, so that jobs that run side by side share no cached stage.
+        for value, (seed, fold) in product(self._sweep(method), self.runs):
             training = training_key(request, seed, self.manifest, fold)
-            name = job_id(training, with_delta(resolved, delta), self.manifest, fold)
-            request.jobs.append(Job(id=name, fold=fold, seed=seed, delta=delta))
+            name = job_id(training, request.settings_with(value), self.manifest, fold)
+            request.jobs.append(Job(id=name, fold=fold, seed=seed, swept=value))
         return request

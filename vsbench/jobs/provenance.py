@@ -11,7 +11,7 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
-from vsbench.registry import registry
+from vsbench.core.registry import registry
 
 
 @cache

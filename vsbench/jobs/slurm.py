@@ -9,10 +9,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from vsbench.errors import UserError, blame, require_extra
-from vsbench.files import write_whole
+from vsbench.io.errors import UserError, require_extra, user_errors
+from vsbench.io.files import write_atomically
+from vsbench.jobs.monitor import Monitor
 from vsbench.jobs.store import Job, Store
-from vsbench.jobs.watching import Watcher
 
 
 def minutes(time: str) -> int:
@@ -37,7 +37,9 @@ def check_options(options: Mapping[str, Any]) -> None:
 
 
 def _ask(*command: str) -> str:
-    with blame(f"{command[0]} failed, so nothing was submitted", OSError, subprocess.CalledProcessError):
+    with user_errors(
+        f"{command[0]} failed, so nothing was submitted", OSError, subprocess.CalledProcessError
+    ):
         return subprocess.check_output(command, text=True)
 
 
@@ -53,9 +55,9 @@ def longest_array() -> int:
 
 
 def submit(
-    store: Store, jobs: Sequence[tuple[Job, str, list[str]]], options: Mapping[str, Any], watcher: Watcher
-) -> int:
-    """Queue each (job, name, command) that is neither stored nor queued. Returns how many had failed."""
+    store: Store, jobs: Sequence[tuple[Job, str, list[str]]], options: Mapping[str, Any], monitor: Monitor
+) -> None:
+    """Queue each (job, name, command) that is neither stored nor queued, and report those that failed."""
     import submitit
 
     def ticket(job: Job) -> Path:
@@ -69,21 +71,19 @@ def submit(
     failed = [(job, name) for job, name, _ in fresh if job in tickets]
     for job, name in failed:
         logs = f"{store.log_path(job)} and {store.root / 'slurm' / tickets[job]}_*"
-        watcher.say(f"{name} failed as SLURM job {tickets[job]}, and is submitted again. See {logs}")
+        monitor.fail(f"{name} failed as SLURM job {tickets[job]}, and is submitted again. See {logs}")
     if fresh:
         extra = {name.replace("_", "-"): value for name, value in options.items() if name != "time"}
         executor = submitit.SlurmExecutor(store.root / "slurm")
-        executor.update_parameters(
-            job_name="vsbench", time=minutes(options["time"]), additional_parameters=extra
-        )
+        limit = minutes(options["time"])
+        executor.update_parameters(job_name="vsbench", time=limit, additional_parameters=extra)
         size = longest_array()
         for array in (fresh[first : first + size] for first in range(0, len(fresh), size)):
-            with blame("SLURM refused the jobs", submitit.core.utils.FailedJobError):
+            with user_errors("SLURM refused the jobs", submitit.core.utils.FailedJobError):
                 queued = executor.submit_array([submitit.helpers.CommandFunction(each[2]) for each in array])
             for (job, _, _), submitted in zip(array, queued, strict=True):
-                write_whole(ticket(job), submitted.job_id)
-    watcher.say(
+                write_atomically(ticket(job), submitted.job_id)
+    monitor.say(
         f"{len(jobs) - len(missing)} done, {len(missing) - len(fresh)} queued, "
         f"{len(failed)} failed, {len(fresh)} submitted now."
     )
-    return len(failed)

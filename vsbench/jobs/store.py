@@ -2,29 +2,31 @@
 
 import io
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import h5py
 import numpy as np
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from vsbench.api import Rule
-from vsbench.errors import UserError, blame
-from vsbench.files import digest, write_whole
-from vsbench.protocol import Protocol
-from vsbench.tensors import Damaged
+from vsbench.api.protocol import Protocol
+from vsbench.io.errors import DamagedFile, user_errors
+from vsbench.io.files import check_format, digest, write_atomically
 
 FORMAT = 1
 
 
 class Job(BaseModel, frozen=True):
+    model_config = ConfigDict(populate_by_name=True)
+
     id: str
     fold: int
     seed: int
-    delta: float | None = None
-    """Set where the protocol sweeps delta and the method has one."""
+    swept: float | None = Field(default=None, validation_alias="delta", serialization_alias="delta")
+    """The job's value of the setting that the protocol sweeps, or None if nothing is swept."""
 
 
 class Request(BaseModel, frozen=True):
@@ -62,8 +64,17 @@ class Request(BaseModel, frozen=True):
         return f"{self.method} {self.changed}".strip()
 
     def describe(self, job: Job) -> str:
-        delta = "" if job.delta is None else f" delta {job.delta}"
-        return f"{self.name} fold {job.fold} seed {job.seed}{delta}"
+        swept = "" if job.swept is None else f" {self.protocol.sweep.setting} {job.swept}"
+        return f"{self.name} fold {job.fold} seed {job.seed}{swept}"
+
+    def settings_with(self, swept: float | None) -> dict[str, Any]:
+        """All the settings of a job that has this swept value."""
+        return self.settings | ({} if swept is None else {self.protocol.sweep.setting: swept})
+
+
+def distinct_jobs(requests: Sequence[Request]) -> dict[str, tuple[Request, Job]]:
+    """Each job once, by its id. Several requests can ask for the same job."""
+    return {job.id: (request, job) for request in requests for job in request.jobs}
 
 
 @dataclass
@@ -75,11 +86,6 @@ class Result:
     seconds: float | None = None
     cost: dict[str, float] = field(default_factory=dict)
     provenance: dict[str, Any] = field(default_factory=dict)
-
-
-def check_format(path: Path, found: int, newest: int = FORMAT) -> None:
-    if found > newest:
-        raise UserError(f"{path} has format {found}, and this vsbench reads up to {newest}. Upgrade vsbench.")
 
 
 @dataclass(frozen=True)
@@ -99,9 +105,11 @@ class Store:
     def stage_path(self, key: object) -> Path:
         return self.root / "stages" / f"{digest(key)}.safetensors"
 
-    def record(self, request: Request) -> None:
-        name = digest(request.model_dump(exclude={"time", "code"}))
-        write_whole(self.root / "requests" / f"{name}.json", request.model_dump_json(exclude={"code"}))
+    def record(self, *requests: Request) -> None:
+        for request in requests:
+            name = digest(request.model_dump(exclude={"time", "code"}, by_alias=True))
+            content = request.model_dump_json(exclude={"code"}, by_alias=True)
+            write_atomically(self.root / "requests" / f"{name}.json", content)
 
     def requests(self) -> tuple[list[Request], list[str]]:
         """Every record, oldest first, and a line for each that is damaged."""
@@ -109,7 +117,7 @@ class Store:
         for path in sorted((self.root / "requests").glob("[!.]*.json")):
             try:
                 content = json.loads(path.read_bytes())
-                check_format(path, content["format"])
+                check_format(path, content["format"], FORMAT)
                 found.append(Request.model_validate(content))
             except (ValueError, LookupError, TypeError, ValidationError):
                 damaged.append(f"{path} is damaged, and was left out. Repeat the command that made it.")
@@ -119,15 +127,16 @@ class Store:
         """The name and hash of each further file that this code has loaded, as it was the first time."""
         found = []
         for path in sorted((self.root / "imports" / plugin).glob("[!.]*.json")):
-            with blame(f"{path} is damaged. Restore it, or edit the plugin to train afresh", ValueError):
+            with user_errors(
+                f"{path} is damaged. Restore it, or edit the plugin to train afresh", ValueError
+            ):
                 name, content = json.loads(path.read_bytes())
             found.append((name, content))
         return found
 
     def record_import(self, plugin: str, name: str, content: str) -> None:
-        write_whole(
-            self.root / "imports" / plugin / f"{digest([name, content])}.json", json.dumps([name, content])
-        )
+        path = self.root / "imports" / plugin / f"{digest([name, content])}.json"
+        write_atomically(path, json.dumps([name, content]))
 
     def write(self, job: Job, result: Result) -> None:
         about = dict(vars(result))
@@ -138,26 +147,25 @@ class Store:
                 scores = about.pop("predictions")
                 about["lengths"] = [each.shape[1] for each in scores]
                 file.create_dataset("scores", data=np.concatenate(scores, axis=1), fletcher32=True)
-            file.create_dataset(
-                "about", data=np.frombuffer(json.dumps(about).encode(), np.uint8), fletcher32=True
-            )
-        write_whole(self.job_path(job), buffer.getvalue())
+            encoded = np.frombuffer(json.dumps(about).encode(), np.uint8)
+            file.create_dataset("about", data=encoded, fletcher32=True)
+        write_atomically(self.job_path(job), buffer.getvalue())
 
     def read(self, job: Job) -> Result:
         path = self.job_path(job)
         try:
             with h5py.File(path, locking=False) as file:
-                check_format(path, file.attrs["format"])
+                check_format(path, file.attrs["format"], FORMAT)
                 about = json.loads(file["about"][()].tobytes())
                 if "lengths" in about:
                     cuts = np.cumsum(about.pop("lengths"))[:-1]
                     about["predictions"] = np.split(file["scores"][()], cuts, axis=1)
         except (OSError, KeyError, ValueError, RuntimeError) as error:
-            raise Damaged(f"{path} is truncated or damaged.") from error
+            raise DamagedFile(f"{path} is truncated or damaged.") from error
         return Result(**about)
 
     def has(self, job: Job) -> bool:
         try:
             return bool(self.read(job))
-        except Damaged:
+        except DamagedFile:
             return False

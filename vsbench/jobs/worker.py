@@ -1,6 +1,6 @@
 """A process that runs one job after another. It never opens a label.
 
-Orders come as JSON lines on standard input, and events leave as JSON lines on standard output. Whatever a
+Job specs come as JSON lines on standard input, and events leave as JSON lines on standard output. Whatever a
 method prints goes to its job's log.
 """
 
@@ -21,37 +21,37 @@ from typing import Any, TextIO
 
 from pydantic import BaseModel
 
-from vsbench.api import Method
-from vsbench.context import Context, Progress
-from vsbench.errors import UserError
-from vsbench.jobs.code import Code, code_of, content_of
+from vsbench.api import Context, Dataset, Method
+from vsbench.api.context import Progress
+from vsbench.api.protocol import Protocol
+from vsbench.core.registry import get_method, get_task
+from vsbench.core.settings import configure
+from vsbench.io.errors import UserError
+from vsbench.jobs.code_hash import Code, code_of, content_of
 from vsbench.jobs.cost import measure
 from vsbench.jobs.fitting import fit_and_predict
-from vsbench.jobs.imports import Imports, changed, locate
-from vsbench.jobs.plan import Manifest, job_id, label, training_key, with_delta
+from vsbench.jobs.import_watcher import ImportWatcher, changed, locate
+from vsbench.jobs.plan import Manifest, job_id, shown_settings, training_key
 from vsbench.jobs.provenance import provenance
 from vsbench.jobs.store import Job, Request, Store
-from vsbench.protocol import Protocol
-from vsbench.registry import get_method, get_task
-from vsbench.settings import configure
-from vsbench.task import Dataset
 
 
-class Order(BaseModel):
+class JobSpec(BaseModel):
     request: Request
     job: Job
     runs: Path
     device: str
     command: list[str]
     module: str
-    """The plugin's. One worker gets the orders of one plugin only."""
+    """The plugin's. One worker gets the jobs of one plugin only."""
 
 
 @lru_cache(maxsize=1)
 def _open(protocol_json: str, data: str) -> tuple[Dataset, Manifest]:
     protocol = Protocol.model_validate_json(protocol_json)
-    dataset = get_task(protocol.task).load(protocol, Path(data))
-    return dataset, Manifest.of(dataset, protocol)
+    task = get_task(protocol.task)
+    dataset = task.load(protocol, Path(data))
+    return dataset, Manifest.of(dataset, task)
 
 
 def _copies(dataset: Dataset, keys: list[str]) -> list[Any]:
@@ -71,7 +71,10 @@ def _load(module: str, files: tuple[tuple[str, str], ...]) -> Code:
 
 def _check_plan(request: Request, method: Method) -> None:
     """The process that planned the job may have loaded the plugin before an edit."""
-    if (request.rule, request.changed) != (method.select, label(method, request.settings, request.protocol)):
+    if (request.rule, request.changed) != (
+        method.select,
+        shown_settings(method, request.settings, request.protocol),
+    ):
         raise UserError(
             f"The defaults or the rule of {method.name} changed. Restart Python, and run it again."
         )
@@ -82,14 +85,14 @@ def _check_plan(request: Request, method: Method) -> None:
             )
 
 
-def run_job(order: Order, imports: Imports, progress: Progress) -> None:
-    request, job, store = order.request, order.job, Store(order.runs)
+def run_job(spec: JobSpec, imports: ImportWatcher, progress: Progress) -> None:
+    request, job, store = spec.request, spec.job, Store(spec.runs)
     with imports.watching(request, store):
-        code = _load(order.module, tuple(request.code.items()))
+        code = _load(spec.module, tuple(request.code.items()))
     method, task = get_method(request.method), get_task(request.protocol.task)
     _check_plan(request, method)
     dataset, manifest = _open(request.protocol.model_dump_json(), request.data)
-    resolved = with_delta(request.settings, job.delta)
+    resolved = request.settings_with(job.swept)
     training = training_key(request, job.seed, manifest, job.fold)
     if job_id(training, resolved, manifest, job.fold) != job.id:
         raise changed(request.data)
@@ -98,7 +101,7 @@ def run_job(order: Order, imports: Imports, progress: Progress) -> None:
     train, validation, test = (_copies(dataset, keys) for keys in (fold.train, fold.validation, fold.test))
     context = Context(
         job.seed,
-        order.device,
+        spec.device,
         request.precision,
         validation=validation,
         progress=progress,
@@ -112,14 +115,14 @@ def run_job(order: Order, imports: Imports, progress: Progress) -> None:
         except Exception:  # a finished training is worth more than its cost figures
             traceback.print_exc()
     libraries = code.libraries | imports.code.libraries
-    result.provenance = provenance(method.name, libraries, order.command) | context.hardware()
+    result.provenance = provenance(method.name, libraries, spec.command) | context.hardware()
     store.write(job, result)
 
 
-def _listen(source: TextIO, orders: "SimpleQueue[str]") -> None:
-    """Pass orders on, and die with the launcher, so that a killed run leaves nothing training."""
+def _listen(source: TextIO, specs: "SimpleQueue[str]") -> None:
+    """Pass job specs on, and die with the launcher, so that a killed run leaves nothing training."""
     for line in source:
-        orders.put(line)
+        specs.put(line)
     os._exit(0)
 
 
@@ -127,19 +130,19 @@ def main() -> None:
     source, events = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     faulthandler.enable()
-    orders: SimpleQueue[str] = SimpleQueue()
-    threading.Thread(target=_listen, args=(source, orders), daemon=True).start()
-    imports = Imports()
+    specs: SimpleQueue[str] = SimpleQueue()
+    threading.Thread(target=_listen, args=(source, specs), daemon=True).start()
+    imports = ImportWatcher()
     while True:
-        order, error = Order.model_validate_json(orders.get()), None
+        spec, error = JobSpec.model_validate_json(specs.get()), None
         try:
-            path = Store(order.runs).log_path(order.job)
+            path = Store(spec.runs).log_path(spec.job)
             path.parent.mkdir(parents=True, exist_ok=True)
             with path.open("a") as log:
                 os.dup2(log.fileno(), 1)
                 os.dup2(log.fileno(), 2)
-            print(order.request.describe(order.job))
-            run_job(order, imports, lambda *step: print(json.dumps({"step": step}), file=events))
+            print(spec.request.describe(spec.job))
+            run_job(spec, imports, lambda *step: print(json.dumps({"step": step}), file=events))
         except Exception as failure:
             error = str(failure) if isinstance(failure, UserError) else f"{type(failure).__name__}: {failure}"
             with suppress(OSError):  # the disk may be full

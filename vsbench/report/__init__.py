@@ -1,1 +1,1 @@
-"""Reads stored jobs: selection, scoring, comparison and export."""
+"""Turns a leaderboard into text tables, a DataFrame, or a CSV, JSON, Markdown, LaTeX or HTML file."""

@@ -4,31 +4,27 @@ import json
 import re
 from collections.abc import Callable
 
-from vsbench.report.frames import frame
+from vsbench.leaderboard.tables import Leaderboard
 from vsbench.report.latex import to_latex
-from vsbench.report.leaderboard import Report
-from vsbench.report.sheets import all_sheets
+from vsbench.report.records import to_dataframe
+from vsbench.report.text import all_text_tables
 
 
-def to_csv(report: Report) -> str:
+def to_csv(board: Leaderboard) -> str:
     def inert(cell: object) -> object:
         """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
         return f"'{cell}" if isinstance(cell, str) and re.match(r"\s*[=+\-@]|[\t\r]", cell) else cell
 
-    table = frame(report)
+    table = to_dataframe(board)
     text = table.select_dtypes(exclude=["number", "bool"]).columns
-    return str(
-        table.assign(**{name: table[name].map(inert) for name in text}).to_csv(
-            index=False, lineterminator="\n"
-        )
-    )
+    table = table.assign(**{name: table[name].map(inert) for name in text})
+    return str(table.to_csv(index=False, lineterminator="\n"))
 
 
-def to_json(report: Report) -> str:
-    table = frame(report).astype(object)
-    return (
-        json.dumps(table.where(table.notna(), None).to_dict("records"), indent=1, ensure_ascii=False) + "\n"
-    )
+def to_json(board: Leaderboard) -> str:
+    table = to_dataframe(board).astype(object)
+    records = table.where(table.notna(), None).to_dict("records")
+    return json.dumps(records, indent=1, ensure_ascii=False) + "\n"
 
 
 def _markdown(text: str) -> str:
@@ -36,23 +32,23 @@ def _markdown(text: str) -> str:
     return re.sub(r"[\\`*\[\]|#~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", plain)
 
 
-def to_markdown(report: Report) -> str:
+def to_markdown(board: Leaderboard) -> str:
     blocks = []
-    for sheet in all_sheets(report):
-        headings, *rows = ([_markdown(cell) for cell in row] for row in [sheet.headings, *sheet.rows])
-        rule = [":--" if index < sheet.text_columns else "--:" for index in range(len(headings))]
+    for text in all_text_tables(board):
+        headings, *rows = ([_markdown(cell) for cell in row] for row in [text.headings, *text.rows])
+        rule = [":--" if index < text.text_columns else "--:" for index in range(len(headings))]
         grid = "\n".join(f"| {' | '.join(row)} |" for row in [headings, rule, *rows])
-        blocks += [f"### {_markdown(sheet.title)}", grid, *map(_markdown, sheet.notes)]
+        blocks += [f"### {_markdown(text.title)}", grid, *map(_markdown, text.notes)]
     return "\n\n".join(blocks) + "\n"
 
 
-def to_html(report: Report) -> str:
+def to_html(board: Leaderboard) -> str:
     from vsbench.report.page import render
 
-    return render(report)
+    return render(board)
 
 
-FORMATS: dict[str, Callable[[Report], str]] = {
+FORMATS: dict[str, Callable[[Leaderboard], str]] = {
     ".csv": to_csv,
     ".json": to_json,
     ".md": to_markdown,

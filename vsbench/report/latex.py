@@ -2,8 +2,8 @@
 
 import unicodedata
 
-from vsbench.report.leaderboard import Report
-from vsbench.report.sheets import all_sheets
+from vsbench.leaderboard.tables import Leaderboard
+from vsbench.report.text import all_text_tables
 
 _ESCAPES = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -35,18 +35,15 @@ def _latex(text: str) -> str:
     return "".join(map(one, " ".join(text.split())))
 
 
-def to_latex(report: Report) -> str:
+def to_latex(board: Leaderboard) -> str:
     lines = [_STANDALONE]
-    for sheet in all_sheets(report):
-        headings, *rows = (" & ".join(map(_latex, row)) + r" \\" for row in [sheet.headings, *sheet.rows])
-        layout = ("l" * sheet.text_columns).ljust(len(sheet.headings), "r")
+    for text in all_text_tables(board):
+        headings, *rows = (" & ".join(map(_latex, row)) + r" \\" for row in [text.headings, *text.rows])
+        layout = ("l" * text.text_columns).ljust(len(text.headings), "r")
         for first in range(0, len(rows), _ROWS):  # a table can't break across pages
-            lines += [r"\begin{center}\small", rf"\textbf{{{_latex(sheet.title)}}}\par\nopagebreak\smallskip"]
+            lines += [r"\begin{center}\small", rf"\textbf{{{_latex(text.title)}}}\par\nopagebreak\smallskip"]
             lines += [rf"\begin{{tabular}}{{{layout}}}", r"\toprule", headings, r"\midrule"]
             lines += [*rows[first : first + _ROWS], r"\bottomrule", r"\end{tabular}"]
-            lines += [
-                *(rf"\par{{\footnotesize {_latex(note)}}}" for note in sheet.notes),
-                r"\end{center}",
-                "",
-            ]
+            lines += [rf"\par{{\footnotesize {_latex(note)}}}" for note in text.notes]
+            lines += [r"\end{center}", ""]
     return "\n".join([*lines, r"\vsbenchend", ""])

@@ -5,9 +5,9 @@ from collections import defaultdict
 from matplotlib.figure import Figure
 
 from vsbench.jobs.store import Store
-from vsbench.report.rows import Row
-from vsbench.report.sheets import label
-from vsbench.report.tables import Table
+from vsbench.leaderboard.rows import Row
+from vsbench.leaderboard.tables import Table
+from vsbench.report.text import row_title
 
 BLUE, GREY, RED = "#1f5fa8", "#808891", "#c2452d"
 
@@ -22,7 +22,7 @@ def intervals(table: Table) -> Figure:
         colour = RED if row.uses_test_labels else GREY if row.kind in ("reference", "human") else BLUE
         axes.hlines(-place, row.figures[f"{stem}_low"], row.figures[f"{stem}_high"], colour)
         axes.plot(row.figures[metric], -place, "o", color=colour)
-    axes.set_yticks([-place for place in range(len(rows))], [label(row) for row in rows])
+    axes.set_yticks([-place for place in range(len(rows))], [row_title(row) for row in rows])
     axes.set_xlabel(f"{heading}, with its 95% interval over videos (references in grey)")
     axes.grid(axis="x", color="0.92")
     return figure

@@ -34,17 +34,15 @@ def beam_search(
     for length in range(longest + 1):
         extensions, note = model.step(tokens)
         finished = (tokens == end).any(2)
-        extensions[finished | (length == longest)] += torch.where(
-            torch.arange(extensions.shape[2], device=device) == end, 0, -torch.inf
-        )
+        only_end = torch.where(torch.arange(extensions.shape[2], device=device) == end, 0, -torch.inf)
+        extensions[finished | (length == longest)] += only_end
         extensions[..., end].masked_fill_(finished, 0)
         totals = (scores[..., None] + extensions).flatten(1)
         scores, choice = totals.topk(min(beams, totals.shape[1]))
         parents, rows = choice // extensions.shape[2], torch.arange(len(active), device=device)[:, None]
         tokens = torch.cat([tokens[rows, parents], (choice % extensions.shape[2])[..., None]], 2)
-        notes = (note[:, :, None] if notes is None else torch.cat([notes, note[:, :, None]], 2))[
-            rows, parents
-        ]
+        notes = note[:, :, None] if notes is None else torch.cat([notes, note[:, :, None]], 2)
+        notes = notes[rows, parents]
 
         done = ((tokens[..., -1] == end) | scores.isinf()).all(1)
         sizes = (tokens != end).sum(2)

@@ -11,7 +11,7 @@ from tokenizers import Tokenizer
 
 from vsbench import Context, UserError, Weights
 from vsbench.compute import dtype_of
-from vsbench.errors import blame
+from vsbench.io.errors import user_errors
 from vsbench_tcr.config import TINY, GeneratorConfig
 from vsbench_tcr.encoding import Codec, word_tokenizer
 from vsbench_tcr.item import Talk
@@ -19,7 +19,7 @@ from vsbench_tcr.model import Generator
 
 
 @dataclass(frozen=True)
-class Blueprint:
+class Architecture:
     """All but the weights. It is saved with them, so that a saved model needs no download."""
 
     bert: transformers.BertConfig
@@ -37,21 +37,18 @@ class Blueprint:
         return self.build(weights).to(context.device, dtype_of(context)).eval()
 
     def arrays(self) -> Weights:
-        parts = {
-            "bert": self.bert.to_dict(),
-            "tokenizer": self.codec.tokenizer.to_str(),
-            "dim": self.codec.dim,
-        }
+        tokenizer = self.codec.tokenizer.to_str()
+        parts = {"bert": self.bert.to_dict(), "tokenizer": tokenizer, "dim": self.codec.dim}
         return {"blueprint": np.frombuffer(json.dumps(parts).encode(), np.uint8)}
 
     @classmethod
-    def of(cls, arrays: Weights, config: GeneratorConfig) -> "Blueprint":
+    def of(cls, arrays: Weights, config: GeneratorConfig) -> "Architecture":
         parts = json.loads(arrays["blueprint"].tobytes())
         codec = Codec(Tokenizer.from_str(parts["tokenizer"]), parts["dim"], config)
         return cls(transformers.BertConfig.from_dict(parts["bert"]), codec)
 
 
-def starting_point(train: Sequence[Talk], config: GeneratorConfig) -> tuple[Blueprint, Weights]:
+def starting_point(train: Sequence[Talk], config: GeneratorConfig) -> tuple[Architecture, Weights]:
     dim = next((talk.frames.shape[1] for talk in train if talk.frames is not None and config.frames), 0)
     if not dim and not config.text:
         raise UserError("With text=false tcr needs frames, and this data has no features.h5.")
@@ -68,7 +65,7 @@ def starting_point(train: Sequence[Talk], config: GeneratorConfig) -> tuple[Blue
     else:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
-        with blame(f"Can't load the model {config.model}", OSError, ValueError):
+        with user_errors(f"Can't load the model {config.model}", OSError, ValueError):
             if (kind := transformers.AutoConfig.from_pretrained(config.model).model_type) != "bert":
                 raise ValueError(f"it is a {kind}, and tcr needs a BERT")
             tokenizer = transformers.AutoTokenizer.from_pretrained(config.model).backend_tokenizer
@@ -77,4 +74,4 @@ def starting_point(train: Sequence[Talk], config: GeneratorConfig) -> tuple[Blue
         raise UserError(f"{config.model} takes at most {limit} tokens. Lower max_tokens.")
     codec = Codec(tokenizer, dim, config)
     weights = {name: value.detach().numpy() for name, value in Generator(bert, codec).named_parameters()}
-    return Blueprint(bert.config, codec), weights
+    return Architecture(bert.config, codec), weights

@@ -1,12 +1,12 @@
 """The `vsbench title` command."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from vsbench.errors import require_extra
+from vsbench.io.errors import require_extra
+from vsbench_tcr.config import LIBRARIES
 
 
 def title(
@@ -16,8 +16,8 @@ def title(
     cover: Annotated[Path | None, Option(help="Where to save the cover, as .jpg or .png")] = None,
 ) -> None:
     """Write a title for a video, and pick its cover."""
-    require_extra("titles")
+    require_extra("titles", *LIBRARIES)
     require_extra("video")
     from vsbench_tcr.titling import title_video
 
-    print(title_video(video, model, transcript, cover, lambda note: print(note, file=sys.stderr)))
+    print(title_video(video, model, transcript, cover))

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from vsbench import setting
 
 TINY = "tiny"
+LIBRARIES = ("transformers", "rouge_score", "pysubs2", "regex", "webvtt")
+"""What the titles extra installs."""
 
 
 @dataclass(frozen=True)

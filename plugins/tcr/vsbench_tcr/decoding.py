@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from vsbench.api import Array
+from vsbench import Array
 from vsbench_tcr.beam import Stepper, beam_search
 from vsbench_tcr.encoding import Sample
 from vsbench_tcr.model import Generator, Memory
@@ -17,7 +17,7 @@ BATCH = 32
 
 
 @dataclass(frozen=True)
-class Written:
+class Generated:
     title: str
     sentences: Array
     """The sample's sentences, the most voted for first."""
@@ -69,7 +69,7 @@ def write(
     samples: Sequence[Sample],
     progress: Callable[[int, int], None] = lambda done, total: None,
     stepper: Callable[[Generator, Sequence[Sample]], Stepper] = CachedStepper,
-) -> list[Written]:
+) -> list[Generated]:
     codec, config, device = model.codec, model.codec.config, next(model.parameters()).device
     order = sorted(range(len(samples)), key=lambda index: len(samples[index].tokens))
     written = {}
@@ -80,6 +80,6 @@ def write(
             steps, len(indices), config.beam, codec.sep, config.max_title, config.length_penalty, device
         )
         for index, (tokens, attention) in zip(indices, found, strict=True):
-            written[index] = Written(codec.text(tokens), *ranked(samples[index], attention.cpu().numpy()))
+            written[index] = Generated(codec.text(tokens), *ranked(samples[index], attention.cpu().numpy()))
         progress(len(written), len(samples))
     return [written[index] for index in range(len(samples))]

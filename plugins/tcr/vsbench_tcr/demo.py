@@ -9,8 +9,8 @@ import h5py
 import numpy as np
 
 from vsbench import Dataset, Fold
-from vsbench.data.videos import unit_length
-from vsbench.files import cache_folder, write_whole
+from vsbench.io.arrays import unit_length
+from vsbench.io.files import cache_folder, write_atomically
 from vsbench_tcr.item import Talk
 
 TOPICS = ("rivers", "engines", "gardens", "planets", "bridges", "markets", "forests", "violins")
@@ -39,11 +39,10 @@ def write_demo(folder: Path, train: int = 320, others: int = 40) -> None:
             for number in range(count):
                 talk, _, cover = planted(rng)
                 file[name := f"{part}-{number}"] = talk.frames
-                lines.append(
-                    {"id": name, "title": talk.title, "sentences": talk.sentences, "cover_index": cover}
-                )
-            write_whole(folder / f"{part}.jsonl", "".join(json.dumps(line) + "\n" for line in lines))
-    write_whole(folder / "features.h5", buffer.getvalue())
+                line = {"id": name, "title": talk.title, "sentences": talk.sentences, "cover_index": cover}
+                lines.append(line)
+            write_atomically(folder / f"{part}.jsonl", "".join(json.dumps(line) + "\n" for line in lines))
+    write_atomically(folder / "features.h5", buffer.getvalue())
 
 
 def demo_folder() -> Path:
@@ -65,8 +64,7 @@ def samples() -> Dataset:
             first.sentences * 500, ("slide text",) * 90, np.eye(90, DIM, dtype="f"), "a " * 99
         ),
     }
-    test = {
-        f"{name}, untitled": replace(talk, title=None) for name, talk in {"a talk": first, **awkward}.items()
-    }
+    tested = {"a talk": first, **awkward}
+    test = {f"{name}, untitled": replace(talk, title=None) for name, talk in tested.items()}
     fold = Fold([*usual, *awkward], list(test), list(awkward))
     return Dataset(usual | awkward | test, [fold], "synthetic", synthetic=True)

@@ -8,7 +8,7 @@ import numpy as np
 import regex
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers
 
-from vsbench.api import Array
+from vsbench import Array
 from vsbench_tcr.config import GeneratorConfig
 from vsbench_tcr.item import Talk
 from vsbench_tcr.rouge import UNSPACED
@@ -41,9 +41,8 @@ def word_tokenizer(talks: Iterable[Talk], size: int = 5000) -> Tokenizer:
     texts = (" ".join([*talk.sentences, *talk.frame_ocr, talk.title or ""]) for talk in talks)
     counts = Counter(word for text in texts for word, _ in split.pre_tokenize_str(clean.normalize_str(text)))
     words = [*SPECIAL, *(word for word, _ in counts.most_common(size))]
-    tokenizer = Tokenizer(
-        models.WordPiece({word: index for index, word in enumerate(words)}, unk_token="[UNK]")
-    )
+    vocabulary = {word: index for index, word in enumerate(words)}
+    tokenizer = Tokenizer(models.WordPiece(vocabulary, unk_token="[UNK]"))
     tokenizer.normalizer, tokenizer.pre_tokenizer, tokenizer.decoder = clean, split, decoders.WordPiece()
     return tokenizer
 
@@ -76,9 +75,8 @@ class Codec:
 
     def sample(self, talk: Talk) -> Sample:
         frames = talk.frames if self.dim and talk.frames is not None else np.zeros((0, self.dim), np.float32)
-        numbers = (
-            np.linspace(0, len(frames) - 1, min(len(frames), self.config.max_frames)).round().astype(int)
-        )
+        count = min(len(frames), self.config.max_frames)
+        numbers = np.linspace(0, len(frames) - 1, count).round().astype(int)
         room = self.room(len(numbers)) if self.config.text else 0
         # On-screen text follows the speech. Where both don't fit, it is sure of a third of the room.
         spoken, shown = (cut(map(self._encode, part), room) for part in (talk.sentences, talk.frame_ocr))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from vsbench.api import Array
+from vsbench import Array
 
 
 @dataclass(frozen=True, eq=False)

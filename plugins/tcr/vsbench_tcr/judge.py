@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from vsbench import Judge
-from vsbench.api import Array
-from vsbench.files import digest
+from vsbench import Array, Judge
+from vsbench.io.files import digest
 from vsbench_tcr.rouge import rouge
 from vsbench_tcr.talks import read_lines
 
@@ -31,6 +30,5 @@ class TitleJudge(Judge):
         return self.lines[key].title
 
     def show(self, key: str, predictions: Mapping[str, Any], figure: object) -> dict[str, str]:
-        return {"true title": self.lines[key].title} | {
-            name: each["title"] for name, each in predictions.items()
-        }
+        titles = {name: each["title"] for name, each in predictions.items()}
+        return {"true title": self.lines[key].title, **titles}

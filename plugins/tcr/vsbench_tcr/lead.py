@@ -15,9 +15,7 @@ class Config:
 
 def fit(train: Sequence[Talk], config: Config, context: Context) -> Iterator[Checkpoint]:
     def predict(talk: Talk) -> dict[str, Any]:
-        return {
-            "title": " ".join(talk.sentences[: config.sentences]),
-            "cover": None if talk.frames is None else 0,
-        }
+        title = " ".join(talk.sentences[: config.sentences])
+        return {"title": title, "cover": None if talk.frames is None else 0}
 
     yield Checkpoint(predict)

@@ -28,9 +28,8 @@ class Source:
     lengths: Tensor
 
     def rows(self, rows: Tensor) -> "Source":
-        return Source(
-            [(key[rows], value[rows]) for key, value in self.memory], self.bias[rows], self.lengths[rows]
-        )
+        memory = [(key[rows], value[rows]) for key, value in self.memory]
+        return Source(memory, self.bias[rows], self.lengths[rows])
 
 
 class Generator(nn.Module):

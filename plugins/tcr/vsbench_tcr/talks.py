@@ -8,13 +8,11 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
 
-from vsbench import Dataset, Fold, UserError
-from vsbench.api import Array
-from vsbench.data.hdf5 import Unfit, numbers, open_hdf5, text
-from vsbench.data.videos import is_copy, unit_length
-from vsbench.errors import blame
-from vsbench.files import read_text
-from vsbench.task import NO_BACKBONE
+from vsbench import NO_BACKBONE, Array, Dataset, Fold, UserError
+from vsbench.io.arrays import is_copy, unit_length
+from vsbench.io.errors import user_errors
+from vsbench.io.files import read_text
+from vsbench.io.hdf5 import InvalidData, as_text, open_hdf5, read_numbers
 from vsbench_tcr.item import Talk
 
 PARTS = ("train", "val", "test")
@@ -35,7 +33,7 @@ def read_lines(path: Path) -> dict[str, Line]:
     for number, content in enumerate(read_text(path).split("\n"), 1):
         if not content.strip():
             continue
-        with blame(f"{path}, line {number}", ValueError):
+        with user_errors(f"{path}, line {number}", ValueError):
             try:
                 line = Line.model_validate(json.loads(content))
             except ValidationError as error:
@@ -63,9 +61,9 @@ def read_frames(folder: Path, ids: set[str]) -> Frames:
     path = folder / "features.h5"
     if not path.exists():
         return Frames({})
-    with open_hdf5(path) as file, blame(path, Unfit):
-        arrays = {name: numbers(file, name) for name in sorted(ids) if name in file}
-        backbone = text(file.attrs["backbone"]) if "backbone" in file.attrs else None
+    with open_hdf5(path) as file, user_errors(path, InvalidData):
+        arrays = {name: read_numbers(file, name) for name in sorted(ids) if name in file}
+        backbone = as_text(file.attrs["backbone"]) if "backbone" in file.attrs else None
     if not arrays:
         raise UserError(f"{path} has no dataset named after a sample's id.")
     arrays = {name: array for name, array in arrays.items() if array.size}
@@ -116,9 +114,8 @@ def read_folder(folder: Path, parts: tuple[str, ...] = PARTS) -> Dataset:
     for part in PARTS:
         keys[part] = [name if part == "test" else f"{part}/{name}" for name in lines[part]]
         for key, line in zip(keys[part], lines[part].values(), strict=True):
-            talk = Talk(
-                tuple(line.sentences or ()), tuple(line.frame_ocr or ()), frames.features.get(line.id)
-            )
+            own_frames = frames.features.get(line.id)
+            talk = Talk(tuple(line.sentences or ()), tuple(line.frame_ocr or ()), own_frames)
             if talk.frames is not None and (line.cover_index or 0) >= len(talk.frames):
                 raise UserError(
                     f"{part}.jsonl: the cover_index of {line.id} is past its {len(talk.frames)} frames."

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from vsbench import Dataset, Judge, Task, UserError
-from vsbench.errors import require_extra
+from vsbench.io.errors import require_extra
+from vsbench_tcr.config import LIBRARIES
 from vsbench_tcr.item import Talk
 
 if TYPE_CHECKING:
-    from vsbench.protocol import Protocol
+    from vsbench import Protocol
 
 
 class Titles(Task):
@@ -43,11 +44,11 @@ class Titles(Task):
     def training_set(self, path: Path) -> Dataset:
         from vsbench_tcr.talks import read_folder
 
-        require_extra("titles")
+        require_extra("titles", *LIBRARIES)
         return read_folder(_folder(path), ("train", "val"))
 
     def judge(self, protocol: Protocol, path: Path) -> Judge:
-        require_extra("titles")
+        require_extra("titles", *LIBRARIES)
         from vsbench_tcr.judge import TitleJudge
 
         return TitleJudge(path)
@@ -64,7 +65,7 @@ class Titles(Task):
     def samples(self) -> Dataset:
         from vsbench_tcr.demo import samples
 
-        require_extra("titles")
+        require_extra("titles", *LIBRARIES)
         return samples()
 
     def outline(self, item: Talk) -> Any:

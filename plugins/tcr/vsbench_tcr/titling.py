@@ -3,7 +3,6 @@
 import html
 import io
 import re
-from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
 
@@ -12,13 +11,11 @@ import pysubs2
 import webvtt
 from webvtt.errors import MalformedCaptionError, MalformedFileError
 
-from vsbench import Context, UserError
-from vsbench.errors import blame
-from vsbench.files import format_for, read_text, write_whole
-from vsbench.models import Model
-from vsbench.task import NO_BACKBONE
-from vsbench.video.decode import Clip
-from vsbench.video.embed import Backbone
+from vsbench import NO_BACKBONE, Context, Model, UserError
+from vsbench.io.errors import user_errors, warn
+from vsbench.io.files import format_for, read_text, write_atomically
+from vsbench.media.decode import Clip
+from vsbench.media.embed import Backbone
 from vsbench_tcr.item import Talk
 
 COVER_FORMATS = {".jpg": "JPEG", ".jpeg": "JPEG", ".png": "PNG"}
@@ -29,7 +26,7 @@ def read_transcript(path: Path) -> tuple[str, ...]:
     """Its sentences, or its cues or lines where it has no punctuation."""
     content = read_text(path)
     if path.suffix.lower() == ".vtt":  # pysubs2 would take its notes and cue names for speech
-        with blame(f"{path} is not WebVTT", MalformedFileError, MalformedCaptionError):
+        with user_errors(f"{path} is not WebVTT", MalformedFileError, MalformedCaptionError):
             parts = _unrolled([cue.text for cue in webvtt.from_string(content.strip() or "WEBVTT")])
     elif path.suffix.lower() == ".srt":
         parts = _unrolled([cue.plaintext for cue in pysubs2.SSAFile.from_string(content, format_="srt")])
@@ -55,9 +52,7 @@ def _unrolled(cues: list[str]) -> list[str]:
     return [" ".join(cue) for cue in fresh] if rolling else cues
 
 
-def title_video(
-    video: Path, model: Path, transcript: Path | None, cover: Path | None, say: Callable[[str], None]
-) -> str:
+def title_video(video: Path, model: Path, transcript: Path | None, cover: Path | None) -> str:
     kind = format_for(cover, COVER_FORMATS, video, model, transcript) if cover else None
     sentences = read_transcript(transcript) if transcript else ()
     clip, saved, context = Clip.open(video), Model(model, "titles"), Context()
@@ -75,9 +70,9 @@ def title_video(
     prediction = saved.restore(context).predict_all([Talk(sentences, (), frames)])[0]
     if cover:
         if prediction["cover"] is None:
-            say(f"{model} was trained without frames, so the cover is the middle frame.")
+            warn(f"{model} was trained without frames, so the cover is the middle frame.")
         index = count // 2 if prediction["cover"] is None else prediction["cover"]
         picture = io.BytesIO()
         clip.stills(times[index : index + 1])[0].save(picture, kind, quality=92)
-        write_whole(cover, picture.getvalue())
+        write_atomically(cover, picture.getvalue())
     return str(prediction["title"])

@@ -10,8 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from vsbench import Context, Weights
-from vsbench.api import Array
+from vsbench import Array, Context, Weights
 from vsbench.compute import MasterOptimizer, dtype_of, tensor
 from vsbench_tcr.decoding import write
 from vsbench_tcr.encoding import Codec, Sample
@@ -57,16 +56,11 @@ def train_round(
             done = (epoch * batches + number + 0.5) / (config.epochs * batches)
             optimizer.step(config.lr * min(done / WARMUP, (1 - done) / (1 - WARMUP)))
             losses.append(loss.item())
-            context.progress(
-                f"{stage}, update",
-                epoch * batches + number + 1,
-                config.epochs * batches,
-                {"loss": fmean(losses[-20:])},
-            )
+            update, recent = epoch * batches + number + 1, fmean(losses[-20:])
+            context.progress(f"{stage}, update", update, config.epochs * batches, {"loss": recent})
         titles = write(model.eval(), validation)
-        scores = [
-            fmean(rouge(each.truth, new.title).values()) for each, new in zip(validation, titles, strict=True)
-        ]
+        pairs = zip(validation, titles, strict=True)
+        scores = [fmean(rouge(sample.truth, new.title).values()) for sample, new in pairs]
         context.log(stage, epoch + 1, config.epochs, loss=fmean(losses), validation_rouge=fmean(scores))
         if fmean(scores) >= best:
             best, kept = fmean(scores), optimizer.weights()

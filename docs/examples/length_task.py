@@ -1,0 +1,76 @@
+"""A whole task in one file: guess how long a clip is from its transcript.
+
+The data is a JSON list of {"text": ..., "seconds": ...}. The last clip is the test item.
+"""
+
+import json
+from dataclasses import dataclass
+
+import numpy as np
+
+import vsbench
+from vsbench.io.files import digest
+
+
+@dataclass(frozen=True)
+class Transcript:
+    """What a method receives. The label is not in it."""
+
+    text: str
+
+
+class LengthJudge(vsbench.Judge):
+    def __init__(self, path):
+        self.seconds = {str(n): clip["seconds"] for n, clip in enumerate(json.loads(path.read_text()))}
+        self.digest = digest(self.seconds)
+
+    def score(self, key, prediction):
+        shorter, longer = sorted([prediction, self.seconds[key]])
+        return {"closeness": 100 * shorter / longer}
+
+    def curve(self, key, predictions):
+        return np.array([self.score(key, each)["closeness"] for each in predictions])
+
+
+def dataset(texts):
+    items = {str(n): Transcript(text) for n, text in enumerate(texts)}
+    *train, test = items
+    return vsbench.Dataset(items, [vsbench.Fold(train, [test])], "text", vsbench.NO_BACKBONE)
+
+
+class Length(vsbench.Task):
+    name = "length"
+    metrics = {"closeness": "closeness"}  # noqa: RUF012
+    stem = "closeness"
+
+    def files(self, protocol, path):
+        return [path]
+
+    def load(self, protocol, path):
+        return self.training_set(path)
+
+    def training_set(self, path):
+        return dataset(clip["text"] for clip in json.loads(path.read_text()))
+
+    def judge(self, protocol, path):
+        return LengthJudge(path)
+
+    def accept(self, item, prediction):
+        return float(prediction)
+
+    def samples(self):
+        return dataset(["Hello there.", ""])
+
+
+def fit(train, config, context):
+    yield vsbench.Checkpoint(lambda transcript: len(transcript.text.split()) / 2)
+
+
+@vsbench.hookimpl
+def vsbench_tasks():
+    return [Length()]
+
+
+@vsbench.hookimpl
+def vsbench_methods():
+    return [vsbench.Method("words", fit, description="Two words a second", task="length")]

@@ -1,0 +1,122 @@
+import json
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+from clips import write_clip
+from vsbench import Context
+from vsbench.core.models import Model
+from vsbench.core.registry import get_method
+from vsbench.core.settings import configure
+from vsbench.io.tensor_files import read_tensors, write_tensors
+from vsbench.jobs.fitting import fit_chosen
+from vsbench.media.embed import Backbone
+from vsbench.summarization.datasets.features import read_videos
+
+
+@pytest.fixture
+def folder():
+    Path("videos").mkdir()
+    write_clip("videos/clip 2.mp4", 6, sound=None)
+    write_clip("videos/clip 10.mkv", 4, sound=None)
+    return Path("videos")
+
+
+@pytest.fixture
+def embedded(monkeypatch):
+    """The clips that get embedded. One called stop interrupts the run, the first time."""
+    names, embed = [], Backbone.embed_clip
+
+    def spy(self, clip, picks):
+        names.append(clip.path.stem)
+        if names[-1] == "stop" and names.count("stop") == 1:
+            raise KeyboardInterrupt
+        return embed(self, clip, picks)
+
+    monkeypatch.setattr(Backbone, "embed_clip", spy)
+    return names
+
+
+def test_extract_writes_the_standard_layout_past_a_bad_video(cli, folder):
+    (folder / "clip 3.mp4").write_text("broken")
+    assert "clip 3.mp4" in cli("data", "extract", folder, "--out", "mine.h5", status=1)[1]
+    with h5py.File("mine.h5") as file:
+        assert file.attrs["backbone"] == "resnet18.a1_in1k"
+        assert [group["video_name"][()] for group in file.values()] == [b"clip 2", b"clip 10"]
+        first = file["video_1"]
+        assert (first["features"].shape, first["n_frames"][()], first["fps"][()]) == ((12, 512), 150, 25)
+        assert first["picks"][:3].tolist() == [0, 12, 25]
+        assert len(first["change_points"]) == 2
+        assert first["n_frame_per_seg"][()].sum() == 150
+    assert "No problems" in cli("data", "check", "mine.h5")[0]
+
+
+def test_extract_resumes_and_notices_a_changed_video(cli, folder, embedded):
+    write_clip(folder / "stop.mp4", 2, sound=None)
+    cli("data", "extract", folder, "--out", "mine.h5", status=130)
+    assert not Path("mine.h5").exists()
+    for _ in range(2):
+        cli("data", "extract", folder, "--out", "mine.h5")
+    assert embedded == ["clip 2", "clip 10", "stop", "stop"]
+    write_clip(folder / "clip 2.mp4", 3, sound=None)
+    cli("data", "extract", folder, "--out", "mine.h5")
+    assert [video.n_frames for video in read_videos(Path("mine.h5")).videos.values()] == [75, 100, 50]
+    with h5py.File("mine.h5", "a") as file:
+        file["video_1/user_summary"] = np.ones((1, 75))
+    assert "lose its labels" in cli("data", "extract", folder, "--out", "mine.h5", "--shots", 3, status=2)[1]
+
+
+def test_like_replaces_only_the_features(cli, refused, folder):
+    with h5py.File("annotated.h5", "w") as file:
+        for name, frames in (("video_1", 100), ("video_2", 151)):
+            file[f"{name}/picks"] = picks = np.arange(0, frames, 15)
+            file[f"{name}/features"] = np.ones((len(picks), 3))
+            file[f"{name}/n_frames"], file[f"{name}/change_points"] = frames, [[0, 9], [10, frames - 1]]
+            file[f"{name}/user_summary"] = np.eye(2, frames)
+        file["video_2/video_name"] = b"Clip_2"
+    cli("data", "extract", folder, "--out", "new.h5", "--like", "annotated.h5")
+    with h5py.File("annotated.h5") as old, h5py.File("new.h5") as new:
+        for name, group in old.items():
+            assert new[name]["features"].shape == (len(group["picks"]), 512)
+            assert all(
+                np.array_equal(new[name][key][()], group[key][()]) for key in group.keys() - {"features"}
+            )
+    assert "Choose another --out" in refused("data", "extract", folder, "--out", "annotated.h5")
+
+
+def test_a_saved_model_summarizes_and_keeps_to_its_backbone(cli, refused, folder, own):
+    cli("data", "extract", folder, "--out", "mine.h5")
+    cli("train", "trsum-plus", "--data", "mine.h5", "--out", "model.safetensors")
+    command = ["summarize", folder / "clip 2.mp4", "--out", "a.json", "--model"]
+    cli(*command, "model.safetensors")
+    assert np.ptp(json.loads(Path("a.json").read_text())["steps"]["scores"]) > 0.5
+    assert "trained on resnet18" in refused(*command, "model.safetensors", "--backbone", "resnet50.a1_in1k")
+
+    with h5py.File("own.h5", "a") as file:
+        del file.attrs["backbone"]
+    assert "--backbone" in refused("train", "trsum-plus", "--data", "own.h5", "--out", "other")
+    cli("train", "trsum-plus", "--data", "own.h5", "--out", "other", "--backbone", "resnet18.a1_in1k")
+    assert "8-d features" in refused(*command, "other")
+
+
+def test_train_saves_the_checkpoint_that_the_rule_chooses(cli, own):
+    cli("train", "casum", "--data", "own.h5", "--out", "model", "--set", "epochs=40", "--set", "lr=0.05")
+    videos, method = list(read_videos(Path("own.h5")).videos.values()), get_method("casum")
+    config = configure(method, {"epochs": 40, "lr": 0.05})
+    number, expected = fit_chosen(method, videos, config, Context(), lambda each: each.predict(videos[0]))
+    model = Model(Path("model"), "summary")
+    assert 20 <= model.card.checkpoint == number < 40
+    assert np.array_equal(model.restore(Context()).predict(videos[0]), expected)
+
+
+def test_unusable_models_are_refused(cli, refused, own):
+    cli("train", "trsum-plus", "--data", "own.h5", "--out", "model")
+    weights, about = read_tensors(Path("model"))
+    write_tensors(Path("future"), weights, about | {"format": "99"})
+    Path("cut").write_bytes(Path("model").read_bytes()[:-9])
+    for name, cause in {"future": "Upgrade", "cut": "damaged", "own.h5": "not a safetensors"}.items():
+        assert cause in refused("summarize", "talk.mp4", "--out", "a.json", "--model", name)
+    assert "no weights" in refused("train", "contrastive", "--data", "own.h5", "--out", "other")
+    assert "also an input" in refused("train", "trsum-plus", "--data", ".", "--out", "own.h5")

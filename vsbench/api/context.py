@@ -1,0 +1,106 @@
+"""What the harness lends to a method while it trains."""
+
+import json
+import random
+import time
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from vsbench.io.arrays import Weights
+from vsbench.io.errors import DamagedFile, unknown, warn
+from vsbench.io.tensor_files import read_tensors, write_tensors
+
+Progress = Callable[[str, int, int | None, Mapping[str, float]], None]
+"""Called with the stage, the epoch, the number of epochs if known, and that epoch's values."""
+
+
+def check_hardware(device: str, precision: str) -> None:
+    if device not in (devices := ("auto", "cpu", "cuda")):
+        raise unknown("device", device, devices)
+    if precision not in (precisions := ("auto", "float32", "bfloat16")):
+        raise unknown("precision", precision, precisions)
+
+
+class Context:
+    """Making one seeds the global generators of Python, NumPy and torch."""
+
+    def __init__(
+        self,
+        seed: int = 0,
+        device: str = "auto",
+        precision: str = "auto",
+        *,
+        validation: Sequence[Any] = (),
+        progress: Progress = lambda *_: None,
+        stage_path: Callable[[object], Path] | None = None,
+    ) -> None:
+        check_hardware(device, precision)
+        self.seed = seed
+        self.validation = validation
+        self.progress = progress
+        self.curves: dict[str, list[dict[str, float]]] = {}
+        self.seconds_saved = 0.0
+        self._device, self._precision, self._stage_path = device, precision, stage_path
+        self._reseed()
+
+    @cached_property
+    def device(self) -> str:
+        """'cpu' or 'cuda'. The first use loads torch."""
+        from vsbench import compute
+
+        return compute.prepare(self._device)
+
+    @cached_property
+    def precision(self) -> str:
+        """'bfloat16' where the hardware has it and the user allows it, or else 'float32'."""
+        from vsbench import compute
+
+        return compute.precision(self._precision, self.device)
+
+    def hardware(self) -> dict[str, str]:
+        """The device and precision that the method asked for, if it did."""
+        return {name: vars(self)[name] for name in ("device", "precision") if name in vars(self)}
+
+    def log(self, stage: str, epoch: int, epochs: int | None = None, **values: float) -> None:
+        """Add a point to the curves of a stage that yields no checkpoints, and show it as progress."""
+        point = {name: float(value) for name, value in values.items()}
+        self.curves.setdefault(stage, []).append({"epoch": epoch, **point})
+        self.progress(stage, epoch, epochs, point)
+
+    def cached(self, stage: str, settings: Mapping[str, Any], train: Callable[[], Weights]) -> Weights:
+        """The arrays that `train` returns, made once for these settings, training items, seed and code.
+
+        The stage's curves and time come back with them. The global generators are seeded again before
+        and after the stage, so that a hit and a miss give the same run.
+        """
+        path = self._stage_path([stage, settings]) if self._stage_path else None
+        arrays = None
+        if path and path.exists():
+            try:
+                arrays, about = read_tensors(path)
+                self.curves[stage] = json.loads(about["curves"])
+                self.seconds_saved += float(about["seconds"])
+            except DamagedFile as error:
+                warn(f"{error} Training the {stage} again.")
+        if arrays is None:
+            self._reseed(1)
+            start = time.perf_counter()
+            arrays = dict(train())
+            if path:
+                curves = json.dumps(self.curves.get(stage, []))
+                write_tensors(path, arrays, {"curves": curves, "seconds": str(time.perf_counter() - start)})
+        self._reseed(2)
+        return arrays
+
+    def _reseed(self, stream: int = 0) -> None:
+        from wrapt import register_post_import_hook
+
+        seed = self.seed + stream * 2**24
+        random.seed(seed)
+        np.random.seed(seed)
+        # Now, or else as soon as the method imports torch: one that needs none never waits for it.
+        register_post_import_hook(lambda torch: torch.manual_seed(seed), "torch")

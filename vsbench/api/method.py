@@ -1,0 +1,91 @@
+"""What a method receives and what it gives back."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, is_dataclass
+from pkgutil import resolve_name
+from typing import Any, Literal, TypeVar
+
+from vsbench.api.context import Context
+from vsbench.io.arrays import Weights
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A model as it stands. The harness is done with it before `fit` goes on."""
+
+    predict: Callable[[Any], Any]
+    """From an item to its prediction: for a Video, one score per step."""
+    stats: Mapping[str, float] = field(default_factory=dict)
+    weights: Callable[[], Weights] | None = None
+    batched: bool = False
+    """Whether `predict` takes a list of items and returns a list of predictions."""
+
+    def predict_all(self, items: Sequence[Any]) -> list[Any]:
+        return list(self.predict(list(items))) if self.batched else [self.predict(item) for item in items]
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Which checkpoint counts: the last, or the least or greatest of a statistic from `start` on."""
+
+    kind: Literal["last", "least", "greatest"] = "last"
+    stat: str = ""
+    start: int = 0
+
+    def __post_init__(self) -> None:
+        if self.kind not in ("last", "least", "greatest"):
+            raise ValueError(f"a Rule's kind is 'last', 'least' or 'greatest', not {self.kind!r}")
+
+    def __str__(self) -> str:
+        start = f" from checkpoint {self.start} on" if self.start else ""
+        return "last" if self.kind == "last" else f"{self.kind} {self.stat}{start}"
+
+
+@dataclass(frozen=True)
+class NoSettings:
+    pass
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    fit: Callable[[Sequence[Any], Any, Context], Iterator[Checkpoint]]
+    config: type[Any] = NoSettings
+    """A dataclass whose fields, each with a default, are the method's settings."""
+    description: str = ""
+    select: Rule = field(default_factory=Rule)
+    load: Callable[[Weights, Any, Context], Checkpoint] | None = None
+    """Rebuilds a checkpoint from its weights, for saved models."""
+    reference: bool = False
+    """Whether `compare` runs and shows the method unasked."""
+    task: str = "summary"
+    trial: Mapping[str, Any] = field(default_factory=dict)
+    """Settings that keep `vsbench check` quick. It cuts every count of epochs to 2 anyway."""
+    upgrade: Callable[[Mapping[str, Any]], tuple[str, Mapping[str, Any]]] | None = None
+    """Reads the settings of a stored run or model, which an earlier version of the plugin may have written.
+
+    It returns the name of the method and the settings that mean the same today.
+    """
+
+    def __post_init__(self) -> None:
+        if not is_dataclass(self.config):
+            raise TypeError(f"the config of {self.name} must be a dataclass")
+        self.config()  # every setting needs a default
+        if self.select.kind != "last" and (not self.select.stat or self.select.start < 0):
+            raise ValueError(f"the Rule of {self.name} needs a statistic, and a start of 0 or more")
+
+
+def setting(default: T, description: str, *, output: bool = False, **bounds: float) -> T:
+    """A field of a method's config, with its help text and any of the bounds ge, gt, le and lt.
+
+    If a setting names a file or folder, a change to its content trains afresh. `output` turns that off, for
+    a path that the method writes to.
+    """
+    return field(default=default, metadata={"description": description, "output": output, **bounds})
+
+
+def lazy(target: str) -> Callable[..., Any]:
+    """The function 'package.module:name', imported on its first call, so that registering loads no torch."""
+    return lambda *args: resolve_name(target)(*args)

@@ -1,0 +1,95 @@
+"""Protocols: validated TOML files that fix the splits, seeds, metrics and choice of delta."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from vsbench.io.errors import UserError
+from vsbench.io.files import digest
+
+Keys = Annotated[list[int | str], Field(min_length=1)]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Split(_Table):
+    """Videos by name, or by number counted from 1. Without `train`, all the others train."""
+
+    test: Keys
+    train: Keys | None = None
+
+
+class Sweep(_Table):
+    """The values to train with, and the name of the selection rule that chooses among them."""
+
+    setting: ClassVar[str] = "delta"
+    rule: Literal["fixed", "per-dataset", "per-fold", "label-free"] = "fixed"
+    values: list[Annotated[float, Field(ge=0, le=1)]] = Field(default=[0.5], min_length=1)
+
+    @model_validator(mode="after")
+    def _one_fixed_value(self) -> Self:
+        if self.is_fixed and len(self.values) > 1:
+            raise ValueError("a fixed delta has one value")
+        return self
+
+    @property
+    def is_fixed(self) -> bool:
+        return self.rule == "fixed"
+
+
+class Protocol(_Table):
+    name: str
+    version: int = Field(default=1, ge=1)
+    description: str = ""
+    task: str = "summary"
+    dataset: str = ""
+    data: str | None = None
+    train_files: list[str] = []
+    transfer: bool = False
+    folds: Annotated[int, Field(ge=1)] | Annotated[list[Split], Field(min_length=1)] = 5
+    splits: str = ""
+    """The name of the split file that `folds` were read from."""
+    numbering: Literal["file", "standard"] | None = None
+    """What `video_N` means, where a file numbers a standard dataset's videos in an order of its own."""
+    seeds: int = Field(default=5, ge=1)
+    budget: float = Field(default=0.15, gt=0, le=1)
+    reduction: Literal["mean", "max"] = "mean"
+    ranks: bool = True
+    delta: Sweep = Sweep()
+    settings: dict[str, dict[str, Any]] = {}
+
+    @model_validator(mode="after")
+    def _named_after_its_own_folds(self) -> Self:
+        """A stored protocol may name a split file that its folds never came from."""
+        read = isinstance(self.folds, list) and all(
+            fold.train and all(isinstance(key, str) for key in (*fold.train, *fold.test))
+            for fold in self.folds
+        )
+        if not read:
+            object.__setattr__(self, "splits", "")
+        return self
+
+    @property
+    def sweep(self) -> Sweep:
+        return self.delta
+
+    @property
+    def identity(self) -> str:
+        """Equal for protocols whose results may share a table. The data's content is judged apart."""
+        apart = {"description", "seeds", "settings", "data", "train_files"}
+        table = self.model_dump(exclude=apart if self.numbering else {*apart, "numbering"})
+        for fold in table["folds"] if self.splits else ():
+            # Where all of a fold's keys have the same path, it says nothing about which videos they are.
+            if len({key.rpartition("/")[0] for keys in fold.values() for key in keys}) == 1:
+                fold.update({part: [key.rpartition("/")[2] for key in keys] for part, keys in fold.items()})
+        return digest(table)
+
+    def chosen_folds(self, count: int, folds: Sequence[int] | None) -> list[int]:
+        """The folds that were asked for, of the `count` that the protocol has on its data."""
+        chosen = sorted(set(range(count) if folds is None else folds))
+        if not chosen or not set(chosen) <= set(range(count)):
+            raise UserError(f"{self.name} has folds 0 to {count - 1}. Ask for some of those.")
+        return chosen

@@ -1,0 +1,130 @@
+"""The contract for a task: what an item is, what a prediction is, and how it is scored."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from vsbench.api.protocol import Protocol
+    from vsbench.io.arrays import Array
+
+NO_BACKBONE = "none"
+"""The backbone of a dataset that holds no frame features."""
+
+
+@dataclass(frozen=True)
+class Fold:
+    """The keys of the items in each part of one split."""
+
+    train: list[str]
+    test: list[str]
+    validation: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Everything that a method may receive. Items are dataclasses, and test items carry no label."""
+
+    items: Mapping[str, Any]
+    folds: list[Fold]
+    features: str
+    """What made the features, as shown beside every figure."""
+    backbone: str | None = None
+    synthetic: bool = False
+
+    @property
+    def dim(self) -> int:
+        """The width of the items' frame features, or 0 if they have none."""
+        values = (value for item in self.items.values() for value in vars(item).values())
+        arrays = (value for value in values if hasattr(value, "ndim"))
+        return next((int(each.shape[1]) for each in arrays if each.ndim == 2 and each.dtype.kind == "f"), 0)
+
+
+class Judge(ABC):
+    """Holds a dataset's test labels. Only the reporting side ever makes one."""
+
+    digest: str
+    """Changes whenever a label does."""
+    notes: Sequence[str] = ()
+
+    @abstractmethod
+    def curve(self, key: str, predictions: Any) -> Array:
+        """(checkpoints,) the first metric, for one item's prediction at each checkpoint."""
+
+    @abstractmethod
+    def score(self, key: str, prediction: Any) -> dict[str, float]:
+        """Every metric for one prediction, with NaN for those that the labels can't give."""
+
+    def name(self, key: str) -> str:
+        """The item's real name or title, for output that lists the items."""
+        return key
+
+    def length(self, key: str, prediction: Any) -> float | None:
+        """The share of the video that a finished summary keeps, or None for any other prediction."""
+        return None
+
+    def over_budget(self, key: str, prediction: Any) -> bool:
+        """Whether this is a finished summary that is longer than the protocol allows."""
+        return False
+
+    def human(self, key: str) -> dict[str, float] | None:
+        """The annotators' agreement with each other on one item, if there are several."""
+        return None
+
+    def show(self, key: str, predictions: Mapping[str, Any], figure: Figure) -> Mapping[str, str] | None:
+        """For the HTML page: draw each row's prediction on `figure`, or return lines of text instead."""
+        return {name: str(prediction) for name, prediction in predictions.items()}
+
+
+class Task(ABC):
+    name: str
+    metrics: Mapping[str, str]
+    """Each column with its short heading. Rows are ranked on the first, and higher is better."""
+    stem: str
+    """Names the columns derived from the first metric: STEM_sd, STEM_oracle, STEM_low, STEM_high."""
+
+    @abstractmethod
+    def files(self, protocol: Protocol, path: Path | None) -> list[Path]:
+        """The dataset's own path, then every other file that it is read from. None asks for the default."""
+
+    @abstractmethod
+    def load(self, protocol: Protocol, path: Path) -> Dataset:
+        """The items and folds."""
+
+    @abstractmethod
+    def training_set(self, path: Path) -> Dataset:
+        """For `vsbench train`: one fold, which trains on all that it may and tests nothing."""
+
+    @abstractmethod
+    def judge(self, protocol: Protocol, path: Path) -> Judge:
+        """The test labels."""
+
+    @abstractmethod
+    def accept(self, item: Any, prediction: Any) -> Any:
+        """The prediction as it is stored: a 1-d float32 array or a JSON value. Raises ValueError if unfit."""
+
+    @abstractmethod
+    def samples(self) -> Dataset:
+        """A tiny synthetic dataset with awkward items, for `vsbench check`."""
+
+    def fingerprint(self, item: Any) -> dict[str, Any]:
+        """The fields of an item that a job's hash covers, by name. Stored jobs outlive any other field."""
+        return {each.name: getattr(item, each.name) for each in fields(item)}
+
+    def outline(self, item: Any) -> Any:
+        """The part of an item that another file must share for stored predictions to apply to it."""
+        return None
+
+    def cost_item(self, like: Any) -> Any:
+        """The item on which the cost of one prediction is measured, or None to measure nothing."""
+        return None
+
+    def published(self, protocol: Protocol) -> list[dict[str, Any]]:
+        """Rows quoted from papers, each with a `method`, `figures`, `notes` and `uses_test_labels`."""
+        return []

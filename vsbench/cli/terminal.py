@@ -1,0 +1,40 @@
+"""Prints tables to standard output."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+
+if TYPE_CHECKING:
+    from vsbench.leaderboard.tables import Leaderboard
+
+
+def console(stderr: bool = False) -> Console:
+    """One that never reads users' text as markup."""
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def print_table(
+    title: str, headings: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int
+) -> None:
+    columns = [Column(heading, overflow="fold") for heading in headings[:text_columns]]
+    columns += [Column(heading, justify="right", no_wrap=True) for heading in headings[text_columns:]]
+    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
+    for row in rows:
+        table.add_row(*row)
+    if title:
+        console().print(title, style="bold")
+    console().print(table)
+
+
+def print_leaderboard(board: Leaderboard) -> None:
+    from vsbench.report.text import text_tables
+
+    for table in board.tables:
+        for text in text_tables(board, table, everything=False):
+            print_table(text.title, text.headings, text.rows, text.text_columns)
+            console().print(*text.notes, "", sep="\n", style="dim")

@@ -1,0 +1,45 @@
+"""A protocol together with the files that it is to be run on."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from vsbench.api import Dataset, Judge, Task
+from vsbench.api.protocol import Protocol
+from vsbench.core.protocol_loader import load_protocol
+from vsbench.core.registry import get_task
+from vsbench.io.errors import UserError
+from vsbench.io.files import Location, as_path, stamp
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    protocol: Protocol
+    task: Task
+    files: list[Path]
+
+    @classmethod
+    def find(cls, protocol: Protocol, data: Location | None) -> "Benchmark":
+        task = get_task(protocol.task)
+        return cls(protocol, task, task.files(protocol, as_path(data or protocol.data)))
+
+    @property
+    def path(self) -> Path:
+        return self.files[0]
+
+    def load(self) -> Dataset:
+        return self.task.load(self.protocol, self.path)
+
+    def judge(self) -> Judge:
+        return self.task.judge(self.protocol, self.path)
+
+    def require_summaries(self, why: str) -> None:
+        if self.task.name != "summary":
+            raise UserError(f"{why}, and {self.protocol.name} is for {self.task.name}.")
+
+    def stamps(self) -> tuple[object, ...]:
+        """Changes whenever one of the files does."""
+        return tuple(map(stamp, self.files))
+
+
+def open_benchmark(protocol: Location, data: Location | None, splits: Location | None = None) -> Benchmark:
+    return Benchmark.find(load_protocol(protocol, splits), data)

@@ -1,0 +1,79 @@
+"""Reads protocols from TOML files: the built-in ones by name, and a user's by path."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from vsbench.api.protocol import Protocol, Split, Sweep
+from vsbench.core.split_files import read_splits
+from vsbench.io.errors import UserError, unknown, user_errors
+from vsbench.io.files import Location, as_path, read_text
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel holds the protocols inside the package. An editable install finds them one level up.
+BUILT_IN = _PACKAGE / "protocols" if (_PACKAGE / "protocols").is_dir() else _PACKAGE.parent / "protocols"
+
+
+def built_in() -> list[str]:
+    return sorted(path.stem for path in BUILT_IN.glob("*.toml"))
+
+
+def load_protocol(name: Location, splits: Location | None = None) -> Protocol:
+    """A built-in protocol by name, or a TOML file by path. The split file `splits` replaces its folds."""
+    path = _locate(str(name), Path())
+    table = _read(path, ())
+    try:
+        protocol = Protocol.model_validate(table)
+    except ValidationError as error:
+        # Of the forms that a field may take, the one that got furthest is the one that was meant.
+        worst = max(error.errors(), key=lambda each: len(each["loc"]))
+        where = [part for part in map(str, worst["loc"]) if "[" not in part and "constrained" not in part]
+        if worst["type"] == "extra_forbidden":
+            nested: dict[str, type[BaseModel]] = {"delta": Sweep, "folds": Split}
+            valid = (nested[where[0]] if where[1:] else Protocol).model_fields
+            raise UserError(f"{path}: {unknown('key', where[-1], [*valid, 'extends'])}") from None
+        raise UserError(f"{path}: {'.'.join(where)}: {worst['msg']}.") from None
+    if split_file := as_path(splits):
+        folds = [Split.model_validate(fold) for fold in read_splits(split_file)]
+        return protocol.model_copy(update={"folds": folds, "splits": split_file.name})
+    return protocol
+
+
+def _locate(name: str, folder: Path) -> Path:
+    if name in built_in():
+        return BUILT_IN / f"{name}.toml"
+    path = folder / Path(name).expanduser()
+    if path.is_file():
+        return path.resolve()
+    if path.suffix == ".toml":
+        raise UserError(f"There is no protocol file at {path}.")
+    raise unknown("protocol", name, built_in())
+
+
+def _read(path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
+    if path in children:
+        raise UserError(f"{path} extends itself. Remove one `extends`.")
+    with user_errors(f"{path} is not valid TOML", tomllib.TOMLDecodeError):
+        table = tomllib.loads(read_text(path))
+    with user_errors(f"{path}: `data` and `splits` are paths, and `train_files` a list of paths", TypeError):
+        if "data" in table:
+            table["data"] = str(path.parent / Path(table["data"]).expanduser())
+        if isinstance(table.get("train_files"), list):
+            table["train_files"] = [str(path.parent / Path(p).expanduser()) for p in table["train_files"]]
+        splits = path.parent / Path(table["splits"]).expanduser() if table.get("splits") else None
+    if splits and "folds" in table:
+        raise UserError(f"{path} sets both `folds` and `splits`. Keep one of them.")
+    if splits or "folds" in table:
+        table |= {"folds": read_splits(splits), "splits": splits.name} if splits else {"splits": ""}
+    if isinstance(table.get("folds"), list):
+        table["folds"] = [{"test": fold} if isinstance(fold, list) else fold for fold in table["folds"]]
+    parent = table.pop("extends", None)
+    base = _read(_locate(str(parent), path.parent), (*children, path)) if parent else {}
+    return _merge(base | {"name": path.stem, "description": ""}, table)
+
+
+def _merge(base: dict[str, Any], table: dict[str, Any]) -> dict[str, Any]:
+    nested = [key for key in table if isinstance(table[key], dict) and isinstance(base.get(key), dict)]
+    return base | table | {key: _merge(base[key], table[key]) for key in nested}

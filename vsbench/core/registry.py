@@ -1,0 +1,98 @@
+"""Finds the installed plugins and what they add."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import entry_points
+from typing import Any
+
+import pluggy
+
+from vsbench.api import Method, Task, hooks
+from vsbench.io.errors import UserError, unknown, user_errors
+
+
+@dataclass(frozen=True)
+class Registration:
+    value: Any
+    package: str
+    module: str
+
+
+@dataclass
+class Registry:
+    entries: dict[str, dict[str, list[Registration]]] = field(
+        default_factory=lambda: {"method": {}, "task": {}, "command": {}}
+    )
+    failures: list[str] = field(default_factory=list)
+    """One line for each plugin that could not be loaded."""
+
+    def entry(self, kind: str, name: str) -> Registration:
+        if name not in self.entries[kind]:
+            raise unknown(kind, name, self.entries[kind])
+        first, *others = self.entries[kind][name]
+        if others:
+            packages = " and ".join(f"{entry.package} ({entry.module})" for entry in (first, *others))
+            raise UserError(f"The {kind} '{name}' is defined by {packages}. Rename or uninstall one.")
+        return first
+
+
+@cache
+def registry() -> Registry:
+    found = Registry()
+    for point in entry_points(group="vsbench"):
+        package = point.dist.name if point.dist else point.module
+        try:
+            added = offered_by(point.load())
+        except (Exception, SystemExit) as error:
+            cause = " ".join(f"{type(error).__name__}: {error}".split())
+            found.failures.append(f"The plugin {package} ({point.module}) failed to load: {cause}")
+            continue
+        for kind, name, value in added:
+            found.entries[kind].setdefault(name, []).append(Registration(value, package, point.module))
+    return found
+
+
+def offered_by(plugin: object) -> list[tuple[str, str, Any]]:
+    """What one plugin adds. Each has a manager of its own, so that its faults stay its own."""
+    manager = pluggy.PluginManager("vsbench")
+    manager.add_hookspecs(hooks)
+    manager.register(plugin)
+    manager.check_pending()
+    hook = manager.hook
+    return [
+        *(("method", each.name, each) for group in hook.vsbench_methods() for each in group),
+        *(("task", each.name, each) for group in hook.vsbench_tasks() for each in group),
+        *(("command", each.__name__, each) for group in hook.vsbench_commands() for each in group),
+    ]
+
+
+def get_method(name: str) -> Method:
+    method: Method = registry().entry("method", name).value
+    return method
+
+
+def get_task(name: str) -> Task:
+    task: Task = registry().entry("task", name).value
+    return task
+
+
+def all_methods() -> list[Method]:
+    return [get_method(name) for name in sorted(registry().entries["method"])]
+
+
+def references(task: str) -> list[Method]:
+    candidates = (entries[0].value for entries in registry().entries["method"].values())
+    return [get_method(method.name) for method in candidates if method.reference and method.task == task]
+
+
+def upgraded(method: str, settings: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
+    """The method and settings that mean today what these stored ones meant."""
+    upgrade = get_method(method).upgrade
+    with user_errors(f"{method} can't upgrade the stored settings", Exception):
+        name, values = upgrade(dict(settings)) if upgrade else (method, settings)
+        return name, dict(values)
+
+
+def is_installed(method: str) -> bool:
+    return len(registry().entries["method"].get(method, ())) == 1

@@ -1,0 +1,93 @@
+"""Sweep a setting, then select one of its values by a rule that declares which labels it sees.
+
+Every choice between results is made here: the delta of a protocol, the checkpoint of a job, the oracle's
+checkpoint, and the point of a grid that ranks. A rule gets test scores only if it declares `labels="test"`.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from statistics import fmean
+from typing import Any, Literal, NamedTuple
+
+from vsbench.api import Rule
+
+FALLBACK_DELTA = 0.5
+LARGEST_RATIO = 1.5
+
+
+class Candidate(NamedTuple):
+    """The result of one swept value, on one seed and fold."""
+
+    value: Any
+    stats: Mapping[str, float]
+    """Figures that were computed without any label."""
+    test_score: float = math.nan
+    seed: int = 0
+    fold: int = 0
+
+
+class SelectionRule(NamedTuple):
+    name: str
+    labels: Literal["none", "test"]
+    merit: Callable[[Candidate], tuple[float, ...]]
+    """Higher is better. Each number only breaks ties in the numbers before it."""
+    per_fold: bool = True
+    """Whether each fold selects for itself. If not, merits are averaged over the folds."""
+
+
+def select(rule: SelectionRule, candidates: Iterable[Candidate]) -> list[Candidate]:
+    """The best candidate of each seed and fold. On a tie, the one that was given first wins."""
+
+    def merit(group: list[Candidate]) -> tuple[float, ...]:
+        visible = group if rule.labels == "test" else [each._replace(test_score=math.nan) for each in group]
+        return tuple(map(fmean, zip(*map(rule.merit, visible), strict=True)))
+
+    sweeps: dict[object, dict[Any, list[Candidate]]] = defaultdict(lambda: defaultdict(list))
+    for each in candidates:
+        sweeps[each.seed, each.fold if rule.per_fold else None][each.value].append(each)
+    return [each for by_value in sweeps.values() for each in max(by_value.values(), key=merit)]
+
+
+def checkpoint_rule(rule: Rule) -> SelectionRule:
+    """A method's own rule. If no checkpoint from `start` on has the statistic, the last one wins."""
+
+    def merit(checkpoint: Candidate) -> tuple[float, ...]:
+        stat = checkpoint.stats.get(rule.stat, math.nan)
+        if rule.kind == "last" or checkpoint.value < rule.start or not math.isfinite(stat):
+            return 0, checkpoint.value
+        return 1, stat if rule.kind == "greatest" else -stat
+
+    return SelectionRule(str(rule), "none", merit)
+
+
+def _test_score(candidate: Candidate) -> tuple[float]:
+    return (candidate.test_score,)
+
+
+def _movement(candidate: Candidate) -> tuple[float]:
+    """CA-SUM's criterion: how much of the way towards delta training moved the mean score."""
+    delta, stats = candidate.value, candidate.stats
+    if stats and (distance := abs(delta - stats["untrained_mean"])):
+        ratio = abs(stats["trained_mean"] - stats["untrained_mean"]) / distance
+        if ratio <= LARGEST_RATIO:
+            return (ratio,)
+    return (-1 - abs(delta - FALLBACK_DELTA),)
+
+
+def _nearest_default(row: Candidate) -> tuple[float, ...]:
+    """It uses no figure and no time, so neither test labels nor a repeated command can steer it."""
+    return row.stats["finished"], row.stats["folds"], -row.stats["changed_settings"]
+
+
+ORACLE = SelectionRule("oracle", "test", _test_score)
+GRID_RULE = SelectionRule("nearest to the defaults", "none", _nearest_default)
+PROTOCOL_RULES = {
+    rule.name: rule
+    for rule in (
+        SelectionRule("fixed", "none", lambda only: ()),
+        SelectionRule("label-free", "none", _movement),
+        SelectionRule("per-fold", "test", _test_score),
+        SelectionRule("per-dataset", "test", _test_score, per_fold=False),
+    )
+}

@@ -1,0 +1,104 @@
+"""Checks a method's settings, and expands grids of them."""
+
+import math
+import os
+from collections.abc import Collection, Mapping
+from dataclasses import asdict, fields
+from functools import cache
+from itertools import product
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_origin, get_type_hints
+
+from pydantic import Field, TypeAdapter, ValidationError
+
+from vsbench.api import Method
+from vsbench.io.errors import UserError, unknown, user_errors
+
+MAX_JOBS = 10_000
+
+
+def names(method: Method) -> list[str]:
+    return [field.name for field in fields(method.config)]
+
+
+@cache
+def _adapters(config: Any) -> dict[str, TypeAdapter[Any]]:
+    types, adapters = get_type_hints(config), {}
+    for field in fields(config):
+        bounds: Any = {key: field.metadata[key] for key in ("ge", "gt", "le", "lt") if key in field.metadata}
+        bounded: Any = Annotated[types[field.name], Field(**bounds)]
+        adapters[field.name] = TypeAdapter(bounded)
+    return adapters
+
+
+def configure(method: Method, values: Mapping[str, Any]) -> Any:
+    """The method's config, with `values` converted to each field's type and checked against its bounds."""
+    config: Any = method.config  # mypy doubts that a class is hashable
+    adapters, checked = _adapters(config), {}
+    for name, value in values.items():
+        if name not in adapters:
+            raise unknown(f"{method.name} setting", name, adapters)
+        try:
+            checked[name] = adapters[name].validate_python(value)
+        except ValidationError as error:
+            raise UserError(
+                f"{name}={value} won't do for {method.name}: {error.errors()[0]['msg']}."
+            ) from None
+        if isinstance(checked[name], float) and not math.isfinite(checked[name]):
+            raise UserError(f"{name}={value} won't do for {method.name}: it must be finite.")
+    with user_errors(f"The settings of {method.name} don't fit together", ValueError):
+        return config(**checked)
+
+
+def resolve(method: Method, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Every setting of the method, with its value."""
+    return _plain(configure(method, values))
+
+
+def _plain(config: Any) -> dict[str, Any]:
+    return {name: str(value) if isinstance(value, Path) else value for name, value in asdict(config).items()}
+
+
+def changed(method: Method, values: Mapping[str, Any], also: Collection[str] = ()) -> str:
+    """The settings that differ from the defaults, as they would be typed, and those in `also`.
+
+    A stored run may hold a setting that the method has lost, or lack a new one. That one shows as `name=?`.
+    """
+    defaults = _plain(method.config())
+    return " ".join(
+        f"{name}={values.get(name, '?')}"
+        for name in {**defaults, **values}
+        if name in also or name not in defaults.keys() & values.keys() or values[name] != defaults[name]
+    )
+
+
+def named_files(method: Method, resolved: Mapping[str, Any]) -> list[Path]:
+    """The files and folders that settings name. Text such as "." or "/" is taken as text."""
+    types = get_type_hints(method.config)
+    paths = [
+        Path(os.path.expanduser(value)).absolute()  # noqa: PTH111  (pathlib raises on some text)
+        for field in fields(method.config)
+        if isinstance(value := resolved.get(field.name), str)
+        and not (field.metadata.get("output") or get_origin(types[field.name]) is Literal)
+    ]
+    return [each for each in paths if os.path.exists(each) and not Path.cwd().is_relative_to(each.resolve())]  # noqa: PTH110
+
+
+def grid(values: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Every combination. A list, or text with commas, gives a setting several values."""
+    axes = {name: _choices(value) for name, value in values.items()}
+    check_job_count(math.prod(map(len, axes.values())))
+    return [dict(zip(axes, combination, strict=True)) for combination in product(*axes.values())]
+
+
+def _choices(value: Any) -> Any:
+    if isinstance(value, str):
+        return [part.strip() for part in value.split(",")]
+    return value if isinstance(value, list | tuple | range) else [value]
+
+
+def check_job_count(count: int) -> None:
+    if count > MAX_JOBS:
+        raise UserError(
+            f"That is {count:,} jobs or more, and the limit is {MAX_JOBS:,}. Ask for fewer at once."
+        )

@@ -1,0 +1,52 @@
+"""Reads the split files that other groups publish."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from vsbench.io.errors import UserError, user_errors
+from vsbench.io.files import read_text
+
+_PARTS = {"train": "train_keys", "test": "test_keys"}
+
+
+def read_splits(path: Path) -> list[dict[str, list[str]]]:
+    """Each fold's `train` and `test` keys, as the file spells them."""
+    content = read_text(path)
+    with user_errors(f"{path} can't be parsed", ValueError, RecursionError, yaml.YAMLError):
+        match path.suffix.lower():
+            case ".json":
+                entries = json.loads(content)
+            case ".txt" if "test_keys" not in content:
+                entries = _lines(content)
+            case _:
+                # This loader builds only text, so a video called 007 or `no` keeps its name.
+                entries = yaml.load(content, yaml.BaseLoader)
+    entries = [entries] if isinstance(entries, dict) else entries
+    if not (entries and isinstance(entries, list) and all(map(_is_split, entries))):
+        raise UserError(f"{path} must be a list of splits, each with lists `train_keys` and `test_keys`.")
+    return [
+        {part: [str(key).strip().replace("\\", "/") for key in entry[name]] for part, name in _PARTS.items()}
+        for entry in entries
+    ]
+
+
+def _is_split(entry: Any) -> bool:
+    lists = [entry.get(name) for name in _PARTS.values()] if isinstance(entry, dict) else [None]
+    return all(keys and isinstance(keys, list) and {*map(type, keys)} <= {str, int} for keys in lists)
+
+
+def _lines(content: str) -> list[dict[str, list[str]]]:
+    """CSTA's layout."""
+    entries = []
+    for number, line in enumerate(content.splitlines(), 1):
+        if not line.strip() or line.lstrip().startswith("#"):
+            continue
+        if line.count("/") != 3:
+            raise ValueError(f"line {number} is not `dataset/split/train keys/test keys`")
+        dataset, _, *parts = line.split("/")
+        keys = ([f"{dataset}/{key.strip()}" for key in part.split(",") if key.strip()] for part in parts)
+        entries.append(dict(zip(_PARTS.values(), keys, strict=True)))
+    return entries

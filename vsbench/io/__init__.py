@@ -1,0 +1,1 @@
+"""Files, hashes, arrays and errors. Nothing here knows what a method or a benchmark is."""

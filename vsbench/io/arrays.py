@@ -1,0 +1,29 @@
+"""Array types, and helpers for frame features."""
+
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Weights: TypeAlias = Mapping[str, Array]
+
+
+ROUNDING = 0.01
+"""The farthest that saving in 16 bits, as float16 or bfloat16, moves a unit vector, with room to spare."""
+
+
+def unit_length(features: Array) -> Array:
+    wide = features.astype(np.float64)
+    norms = np.linalg.norm(wide, axis=1, keepdims=True)
+    return (wide / np.where(norms > 0, norms, 1)).astype(np.float32)
+
+
+def is_copy(features: Array, other: Array) -> bool:
+    """Whether two videos' unit-length features differ only by rounding, or by a last step."""
+    if features.shape[1] != other.shape[1] or abs(len(features) - len(other)) > 1:
+        return False
+    # The first step settles nearly every pair.
+    ends = (1, min(len(features), len(other)))
+    return all(np.linalg.norm(features[:end] - other[:end], axis=1).max() < ROUNDING for end in ends)

@@ -1,0 +1,50 @@
+"""Errors that are shown to users as a message, with no traceback."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+from importlib.util import find_spec
+
+EXTRAS = {"video": ("av", "timm", "torchvision"), "slurm": ("submitit",)}
+
+
+class UserError(Exception):
+    """A mistake in the input. The message names the cause and the remedy."""
+
+
+class JobsFailed(Exception):
+    """Some jobs failed. The others ran, and are stored."""
+
+
+def unknown(kind: str, name: str, valid: Iterable[str]) -> UserError:
+    """The error for a misspelt name, with the nearest valid one."""
+    nearest = get_close_matches(name, sorted(valid), n=1, cutoff=0)
+    hint = f" Did you mean '{nearest[0]}'?" if nearest else " There are none to choose from."
+    return UserError(f"Unknown {kind} '{name}'.{hint}")
+
+
+def require_extra(extra: str, *modules: str, project: str = "vsbench") -> None:
+    """Say how to install an extra whose modules are missing. A plugin names its own modules and project."""
+    if not all(map(find_spec, modules or EXTRAS[extra])):
+        raise UserError(
+            f'This needs the {extra} extra. In your {project} clone, run: pip install ".[{extra}]"'
+        )
+
+
+@contextmanager
+def user_errors(subject: object, *kinds: type[Exception]) -> Iterator[None]:
+    """Turn a library's complaint about an input into a UserError that names the input."""
+    try:
+        yield
+    except kinds as error:
+        raise UserError(f"{subject}: {' '.join(str(error).split())}") from error
+
+
+class DamagedFile(UserError):
+    """A stored file can't be trusted."""
+
+
+def warn(message: str) -> None:
+    """Tell the user something on standard error, so that standard output holds only results."""
+    print(message, file=sys.stderr, flush=True)

@@ -1,0 +1,114 @@
+"""Reading, writing and hashing files."""
+
+import hashlib
+import json
+import os
+import re
+import secrets
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar
+
+from vsbench.io.errors import UserError, user_errors
+
+T = TypeVar("T")
+Location: TypeAlias = str | Path
+
+
+def as_list(values: Any) -> list[Any]:
+    """None, one name or path, or several, as a list."""
+    return [values] if isinstance(values, str | Path) else list(values or ())
+
+
+def read_text(path: Path) -> str:
+    with user_errors(f"{path} is not UTF-8 text; save it as UTF-8", UnicodeError), user_errors(path, OSError):
+        return path.read_text(encoding="utf-8-sig")
+
+
+@contextmanager
+def atomic_path(path: Path) -> Iterator[Path]:
+    """A temporary name that becomes `path` if the block succeeds, so that a file that exists is whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{secrets.token_hex(8)}.part")
+    try:
+        yield temporary
+        with temporary.open("rb+") as file:
+            os.fsync(file.fileno())
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, content: bytes | str) -> None:
+    with user_errors(f"Can't write {path}", OSError), atomic_path(path) as temporary:
+        temporary.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def check_output(out: Path, *inputs: Path | None) -> None:
+    """Refuse, before any long work, an output that is a folder or one of the inputs."""
+    if out.is_dir():
+        raise UserError(f"{out} is a folder. Name a file for the output.")
+    if out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs):
+        raise UserError(f"{out} is also an input. Choose another name for the output.")
+
+
+def format_for(out: Path, formats: Mapping[str, T], *inputs: Path | None) -> T:
+    """What `formats` holds for the suffix of an output that passes `check_output`."""
+    check_output(out, *inputs)
+    if out.suffix.lower() not in formats:
+        raise UserError(
+            f"Can't tell a format from the name {out.name}. End it in one of {', '.join(formats)}."
+        )
+    return formats[out.suffix.lower()]
+
+
+def digest(value: Any) -> str:
+    """A hash of the content of JSON values, arrays and dataclasses, nested in any way."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=_content).encode()).hexdigest()[:24]
+
+
+def _content(value: Any) -> Any:
+    if is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in fields(value)}
+    return [value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def files_in(folder: Path) -> list[Path]:
+    """Every file at any depth, except hidden ones, editors' backups and Python's bytecode."""
+    ignored = re.compile(r"(^|/)([.#]|__pycache__)|~$")
+    paths = (path for path in folder.rglob("*") if not ignored.search(path.relative_to(folder).as_posix()))
+    return sorted(filter(Path.is_file, paths))
+
+
+def stamp(path: Path) -> tuple[str, int, int, int, int]:
+    """Changes whenever the file does."""
+    with user_errors(f"Can't read {path}", OSError):
+        stat = path.stat()
+    return str(path.absolute()), stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+
+
+def natural_key(name: str) -> list[int | str]:
+    """A sort key that puts video_2 before video_10."""
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", name))]
+
+
+def cache_folder() -> Path:
+    """Where downloaded and generated datasets live."""
+    default = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "vsbench")
+    return Path(os.environ.get("VSBENCH_DATA") or default).expanduser()
+
+
+def check_format(path: Path, found: int, newest: int) -> None:
+    if found > newest:
+        raise UserError(f"{path} has format {found}, and this vsbench reads up to {newest}. Upgrade vsbench.")
+
+
+def as_path(location: Location | None) -> Path | None:
+    return None if location is None else Path(location).expanduser().absolute()

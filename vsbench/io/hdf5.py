@@ -1,0 +1,79 @@
+"""Opens HDF5 files and reads their arrays, with messages that say what is wrong."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+from vsbench.io.arrays import Array
+from vsbench.io.errors import UserError, user_errors
+
+MAX_VALUES = 2**29
+
+
+class InvalidData(ValueError):
+    """What is wrong with one video. Readers collect these, so that all are reported at once."""
+
+
+@contextmanager
+def open_hdf5(path: Path) -> Iterator[h5py.File]:
+    with user_errors(path, OSError), path.open("rb") as raw:
+        head = raw.read(512).lstrip().lower()
+    if head.startswith(b"version https://git-lfs"):
+        raise UserError(
+            f"{path} is a Git LFS pointer, not the data. Run `git lfs pull`, or download the file."
+        )
+    if b"<html" in head or b"<!doctype html" in head:
+        raise UserError(f"{path} is an HTML page, not an HDF5 file. Download the raw file instead.")
+    with (
+        user_errors(f"{path} is damaged, or is not an HDF5 file", OSError, RuntimeError),
+        _open(path) as file,
+    ):
+        yield file
+
+
+def _open(path: Path) -> h5py.File:
+    """Without a lock, which NFS may not give and another program may hold.
+
+    If this process has the file open already, as a notebook may, HDF5 wants the same kind of lock again.
+    """
+    for locking in (False, "best-effort"):
+        try:
+            return h5py.File(path, locking=locking)
+        except OSError as error:
+            if "already open for write" in str(error):
+                raise UserError(
+                    f"Another program is writing {path}. Close the file there, or if that program crashed, "
+                    "run `h5clear -s` on it."
+                ) from error
+            if "locking" not in str(error):
+                raise
+    return h5py.File(path, locking=True)
+
+
+def read_numbers(group: h5py.Group, name: str) -> Array:
+    dataset = group.get(name)
+    if not isinstance(dataset, h5py.Dataset) or dataset.dtype.kind not in "biuf" or dataset.shape is None:
+        raise InvalidData(f"`{name}` is {'missing' if dataset is None else 'not an array of read_numbers'}")
+    if math.prod(dataset.shape) > MAX_VALUES:
+        raise InvalidData(f"`{name}` has shape {dataset.shape}, past the limit of {MAX_VALUES:,} values")
+    array = np.asarray(dataset[()])
+    if not np.isfinite(array).all():
+        raise InvalidData(f"`{name}` holds NaN or infinity")
+    return array
+
+
+def read_integers(group: h5py.Group, name: str) -> Array:
+    array = read_numbers(group, name)
+    if (array % 1).any():
+        raise InvalidData(f"`{name}` holds fractions")
+    return array.astype(np.int64)
+
+
+def as_text(value: object) -> str:
+    """An attribute or a scalar dataset, whether it was stored as text, bytes or a one-element array."""
+    item = next(iter(np.asarray(value).ravel()), "")
+    return item.decode(errors="replace") if isinstance(item, bytes) else str(item)

@@ -1,0 +1,45 @@
+"""Shares a machine's cores and cards out among workers."""
+
+import os
+import shutil
+from collections.abc import Sequence
+
+from vsbench.io.errors import UserError
+
+MOST_DEFAULT_WORKERS = 8
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def worker_environments(
+    jobs: int | None, gpus: Sequence[int], device: str, asked: int
+) -> list[dict[str, str]]:
+    """Each worker's environment.
+
+    The thread count can change a result's last bits, so it follows from the machine and the number of jobs
+    that the command asks for, and never from how many of them happen to be missing.
+    """
+    if jobs is not None and jobs < 1:
+        raise UserError("Ask for at least one job at a time.")
+    if gpus and device == "cpu":
+        raise UserError("--gpus and --device cpu contradict each other. Drop one.")
+    inherited = os.environ.get("CUDA_VISIBLE_DEVICES")
+    cards = [str(index) for index in gpus]
+    if inherited is not None:
+        visible = [card.strip() for card in inherited.split(",") if card.strip()]
+        if any(not 0 <= index < len(visible) for index in gpus):
+            raise UserError(
+                f"--gpus counts from 0 within CUDA_VISIBLE_DEVICES={inherited}, which has {len(visible)}."
+            )
+        cards = [visible[index] for index in gpus]
+    on_gpu = device == "cuda" or (device == "auto" and inherited != "" and shutil.which("nvidia-smi"))
+    count = jobs or len(cards) or (1 if on_gpu else min(cores(), asked, MOST_DEFAULT_WORKERS))
+    threads = {"OMP_NUM_THREADS": os.environ.get("OMP_NUM_THREADS") or str(max(1, cores() // count))}
+    if device == "cuda":
+        from vsbench.compute import require_cuda
+
+        require_cuda()
+    visible_cards = [{"CUDA_VISIBLE_DEVICES": card} for card in cards] or [{}]
+    return [threads | visible_cards[n % len(visible_cards)] for n in range(count)]

@@ -1,0 +1,186 @@
+"""One row of a leaderboard, from the jobs that were asked for."""
+
+import json
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean, median, stdev
+from typing import Any
+
+import numpy as np
+
+from vsbench.api import Array, Task
+from vsbench.api.protocol import Sweep
+from vsbench.core.selection import PROTOCOL_RULES, Candidate, SelectionRule, select
+from vsbench.io.errors import DamagedFile
+from vsbench.jobs.provenance import installed_version
+from vsbench.jobs.store import Job, Request
+from vsbench.leaderboard.entries import Entry
+from vsbench.leaderboard.scorer import JobScores, Scorer
+from vsbench.leaderboard.stability import stability
+from vsbench.leaderboard.statistics import interval
+
+Items = dict[int, dict[str, dict[str, float]]]
+"""Fold, then test item, then metric."""
+
+
+@dataclass
+class Row:
+    method: str
+    settings: str = ""
+    kind: str = "measured"
+    """measured, imported, reference, human or quoted."""
+    uses_test_labels: bool = False
+    variant: bool = False
+    """Whether another row of the same method is the one that ranks."""
+    over_budget: bool = False
+    notes: list[str] = field(default_factory=list)
+    figures: dict[str, Any] = field(default_factory=dict)
+    items: Items = field(default_factory=dict)
+    """Averaged over seeds. Empty for a row with no figures of its own."""
+    request: Request | None = None
+    chosen: dict[Job, JobScores] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return f"{self.method} {self.settings}".strip()
+
+    def units(self, metric: str, folds: Iterable[int] | None = None) -> tuple[list[str], Array, Array]:
+        """Each item once, with its mean value and its weight in the mean over items, then folds."""
+        seen: dict[str, list[tuple[float, float]]] = defaultdict(list)
+        for fold in self.items if folds is None else folds:
+            for key, values in self.items[fold].items():
+                seen[key].append((values[metric], 1 / len(self.items[fold])))
+        keys = sorted(seen)
+        weights = np.array([sum(weight for _, weight in seen[key]) for key in keys])
+        return keys, np.array([sum(v * weight for v, weight in seen[key]) for key in keys]) / weights, weights
+
+    def summarise(self, task: Task) -> None:
+        for metric in task.metrics:
+            by_fold = [_mean(each[metric] for each in fold.values()) for fold in self.items.values()]
+            self.figures[metric] = _mean(by_fold)
+        _, values, weights = self.units(next(iter(task.metrics)))
+        self.figures[f"{task.stem}_low"], self.figures[f"{task.stem}_high"] = interval(values, weights)
+        self.figures["folds"] = len(self.items)
+
+
+def _mean(values: Iterable[float]) -> float:
+    """Of the values that exist."""
+    known = [value for value in values if not math.isnan(value)]
+    return fmean(known) if known else math.nan
+
+
+def _rule_of(request: Request) -> SelectionRule:
+    """A method that lacks the swept setting has nothing to choose, under any protocol."""
+    return PROTOCOL_RULES["fixed" if request.jobs[0].swept is None else request.protocol.sweep.rule]
+
+
+def blank_row(entry: Entry) -> Row:
+    """What can be said of an entry without any of its jobs."""
+    request, protocol = entry.request, entry.request.protocol
+    row = Row(request.method, entry.settings, request=request, variant=entry.variant)
+    row.kind = "imported" if request.imported else "measured"
+    row.uses_test_labels = _rule_of(request).labels == "test"
+    seeds: dict[int, set[int]] = defaultdict(set)
+    for job in request.jobs:
+        seeds[job.fold].add(job.seed)
+    least, most = min(map(len, seeds.values())), max(map(len, seeds.values()))
+    row.figures = {"seeds": least, "folds": len(seeds), "all_settings": json.dumps(request.settings)}
+    if row.uses_test_labels:
+        row.notes.append(f"{protocol.sweep.setting} chosen on test labels")
+    if least < max(most, protocol.seeds) and not request.imported:
+        row.notes.append(f"{least if least == most else f'{least} to {most}'} of {protocol.seeds} seeds")
+    if len(seeds) < len(request.tests):
+        row.notes.append(f"{len(seeds)} of {len(request.tests)} folds")
+    row.notes += entry.notes
+    return row
+
+
+def measured_row(entry: Entry, scorer: Scorer) -> Row:
+    """A row has figures only if every job that was asked for is there."""
+    request, row, scored = entry.request, blank_row(entry), {}
+    for job in request.jobs:
+        try:
+            scored[job] = scorer.score(request, job)
+        except FileNotFoundError:
+            pass
+        except DamagedFile as error:
+            row.notes.append(str(error).rstrip("."))
+    if len(scored) < len(request.jobs):
+        missing = len(request.jobs) - len(scored)
+        row.notes.insert(0, f"incomplete: {missing} of {len(request.jobs)} jobs are missing")
+        return row
+
+    chosen = row.chosen = select_jobs(scored, _rule_of(request))
+    folds: dict[int, dict[Job, JobScores]] = defaultdict(dict)
+    for job, each in row.chosen.items():
+        folds[job.fold][job] = each
+    task = scorer.benchmark.task
+    for fold, runs in folds.items():
+        row.items[fold] = {
+            key: {metric: fmean(each.items[key][metric] for each in runs.values()) for metric in task.metrics}
+            for key in request.tests[fold]
+        }
+    row.summarise(task)
+    row.figures |= _over_runs(list(folds.values()), task.stem)
+    row.notes += _other_versions(scored.values())
+    if lengths := [share for each in chosen.values() for share in each.lengths]:
+        kept = fmean(lengths)
+        row.notes.append(f"scored as finished summaries, which keep {kept:.1%} of a video on average")
+    if all(each.maybe_summaries for each in chosen.values()):
+        row.notes.append("its 0s and 1s were read as scores: if they are summaries, run `score` on it again")
+    if over := {key for each in chosen.values() for key in each.over_budget}:
+        row.over_budget = True
+        row.notes.append(f"unranked: over the budget on {len(over)} video{'s' * (len(over) > 1)}")
+    return row
+
+
+def select_jobs(scored: Mapping[Job, JobScores], rule: SelectionRule) -> dict[Job, JobScores]:
+    """One job for each fold and seed, in that order. On a tie, the lower swept value wins."""
+    jobs = {(job.fold, job.seed, job.swept): job for job in sorted(scored, key=lambda job: job.swept or 0)}
+    candidates = [
+        Candidate(job.swept, scored[job].stats, scored[job].curve[scored[job].chosen], job.seed, job.fold)
+        for job in jobs.values()
+    ]
+    selected = sorted((each.fold, each.seed, each.value) for each in select(rule, candidates))
+    return {jobs[key]: scored[jobs[key]] for key in selected}
+
+
+def _other_versions(runs: Iterable[JobScores]) -> list[str]:
+    """A note for each third-party package that is not the one that these jobs ran with."""
+    used = {pair for each in runs for pair in each.versions.items() if pair[0] != "vsbench" and pair[1]}
+    return [
+        f"made with {name} {version}, and {installed_version(name) or 'none'} is installed"
+        for name, version in sorted(used)
+        if version != installed_version(name)
+    ]
+
+
+def _over_runs(folds: Sequence[Mapping[Job, JobScores]], stem: str) -> dict[str, Any]:
+    runs = [each for fold in folds for each in fold.values()]
+    figures: dict[str, Any] = {
+        f"{stem}_oracle": fmean(fmean(each.oracle for each in fold.values()) for fold in folds),
+        "chosen_epochs": " | ".join(" ".join(str(each.chosen) for each in fold.values()) for fold in folds),
+        "train_seconds": _mean(each.seconds for each in runs if each.seconds is not None),
+        "hardware": ", ".join(sorted({each.hardware for each in runs})),
+    }
+    if all(len(fold) > 1 for fold in folds):
+        by_fold = [stdev(each.curve[each.chosen] for each in fold.values()) for fold in folds]
+        figures[f"{stem}_sd"] = fmean(by_fold)
+    if next(iter(folds[0])).swept is not None:
+        values = " | ".join(" ".join(str(job.swept) for job in fold) for fold in folds)
+        figures[f"chosen_{Sweep.setting}s"] = values
+    steadiness = [stability(np.array(each.curve)) for each in runs]
+    figures |= {name: fmean(each[name] for each in steadiness if each) for name in steadiness[0]}
+    cost = {name: median(each.cost[name] for each in runs if name in each.cost) for name in runs[0].cost}
+    return figures | cost
+
+
+def human_row(scorer: Scorer, folds: Iterable[int]) -> Row | None:
+    human, tests = scorer.info.human, scorer.info.manifest.tests
+    if not all(key in human for fold in folds for key in tests[fold]):
+        return None
+    row = Row("human", kind="human", items={fold: {key: human[key] for key in tests[fold]} for fold in folds})
+    row.summarise(scorer.benchmark.task)
+    return row

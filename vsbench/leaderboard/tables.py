@@ -1,0 +1,98 @@
+"""Sorts the store's requests into tables. Different data, features or splits never share one."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from vsbench.api import Task
+from vsbench.api.protocol import Protocol
+from vsbench.core.registry import get_task
+from vsbench.io.files import digest
+from vsbench.jobs.store import Request
+from vsbench.leaderboard.ranking import Paired
+from vsbench.leaderboard.rows import Row
+from vsbench.leaderboard.scorer import Scorer
+
+
+@dataclass
+class Table:
+    protocol: Protocol
+    features: str
+    synthetic: bool
+    data: str
+    """A hash of the inputs and labels."""
+    scorer: Scorer | None
+    """None where the data that the jobs were made from is gone or has changed."""
+    requests: list[Request] = field(default_factory=list)
+    references: list[Request] = field(default_factory=list)
+    """The reference methods that nobody ran, planned on `folds`. They are never recorded in the store."""
+    folds: Sequence[int] = ()
+    notes: list[str] = field(default_factory=list)
+    rows: list[Row] = field(default_factory=list)
+    difference: str = ""
+    """What tells this table from others that would have the same title."""
+    paired_rows: Sequence[str] = ()
+    pairs: list[Paired] = field(default_factory=list)
+    """If just two rows were named, the first's figures minus the second's."""
+
+    @property
+    def task(self) -> Task:
+        return get_task(self.protocol.task)
+
+    @property
+    def title(self) -> str:
+        splits = f" with the splits of {self.protocol.splits}" if self.protocol.splits else ""
+        title = f"{self.protocol.name}{splits}, on {self.features}{', SYNTHETIC data' * self.synthetic}"
+        return f"{title} ({self.difference})" if self.difference else title
+
+    def name_of(self, key: str) -> str:
+        return self.scorer.info.names.get(key, key) if self.scorer else key
+
+    def caption(self, key: str) -> str:
+        return key if self.name_of(key) == key else f"{key}: {self.name_of(key)}"
+
+    @classmethod
+    def empty(cls, scorer: Scorer) -> "Table":
+        info, manifest = scorer.info, scorer.info.manifest
+        data = digest([manifest.inputs, info.labels])[:12]
+        protocol = scorer.benchmark.protocol
+        return cls(protocol, manifest.features, manifest.synthetic, data, scorer, notes=[*info.notes])
+
+
+def tell_apart(tables: Sequence[Table]) -> None:
+    """Where titles are alike, add what differs: parts of the protocol, or else the data's file or hash."""
+    alike: dict[str, list[Table]] = defaultdict(list)
+    for table in tables:
+        alike[table.title].append(table)
+    for group in alike.values():
+        properties = [_properties(table) for table in group]
+        shown: list[str] = []
+        for name in properties[0]:
+            if _kinds(properties, [*shown, name]) > _kinds(properties, shown) or (
+                name not in ("file", "data") and _kinds(properties, [name]) > 1
+            ):
+                shown.append(name)
+        for table, own in zip(group, properties, strict=True):
+            table.difference = ", ".join(f"{name} {own[name]}" for name in shown)
+
+
+def _properties(table: Table) -> dict[str, str]:
+    protocol = table.protocol
+    parts = protocol.model_dump(exclude={"description", "seeds", "settings", "data"})
+    parts[protocol.sweep.setting] = " ".join(map(str, [protocol.sweep.rule, *protocol.sweep.values]))
+    parts["train_files"] = " ".join(Path(each).name for each in protocol.train_files) or "none"
+    if isinstance(protocol.folds, list):
+        parts["folds"] = f"{len(protocol.folds)} with hash {digest(parts['folds'])[:6]}"
+    parts |= {"file": table.requests[-1].data if table.requests else "", "data": table.data}
+    return {name: str(value) for name, value in parts.items()}
+
+
+def _kinds(properties: Sequence[dict[str, str]], names: Sequence[str]) -> int:
+    return len({tuple(each[name] for name in names) for each in properties})
+
+
+@dataclass
+class Leaderboard:
+    tables: list[Table]
+    per_video: bool = False

@@ -1,0 +1,35 @@
+"""From a clip to the Video that a method receives."""
+
+import math
+from collections.abc import Callable
+
+from vsbench.api import Array, Video
+from vsbench.io.errors import UserError
+from vsbench.media.decode import Clip
+from vsbench.media.embed import Backbone
+from vsbench.summarization.datasets.features import MAX_STEPS
+from vsbench.summarization.shots import find_shots, shots_from_cuts
+
+SECONDS_PER_SHOT = 5
+"""The standard files' rate: one shot for every 150 frames, at about 30 a second."""
+
+
+def shot_count(rule: str) -> Callable[[float], int | None]:
+    """From the rule that the user gave to a count for each duration. None leaves it to the penalty."""
+    if rule == "rate":
+        return lambda duration: math.ceil(duration / SECONDS_PER_SHOT - 1e-6)
+    if rule == "penalty":
+        return lambda duration: None
+    if rule.isdecimal() and int(rule):
+        return lambda duration: int(rule)
+    raise UserError(f"--shots takes rate, penalty or a number from 1 up, not '{rule}'.")
+
+
+def video_of(clip: Clip, picks: Array, backbone: Backbone, count: int | None) -> Video:
+    if len(picks) > MAX_STEPS:
+        raise UserError(
+            f"{clip.path} would have {len(picks):,} steps, past the limit of {MAX_STEPS:,}. Cut it up."
+        )
+    features = backbone.embed_clip(clip, picks)
+    cuts = picks[find_shots(features, count)[1:]]
+    return Video(features, picks, clip.n_frames, shots_from_cuts(cuts, clip.n_frames))

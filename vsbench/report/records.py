@@ -1,0 +1,78 @@
+"""A report as plain records, for DataFrames, CSV and JSON."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from vsbench.io.errors import warn
+from vsbench.leaderboard.rows import Row
+from vsbench.leaderboard.tables import Leaderboard, Table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+CHOICES = ("chosen_deltas", "chosen_epochs")
+COST = ("train_seconds", "parameters", "multiply_adds", "score_seconds", "score_bytes")
+STABILITY = ("change", "tail_slope", "tail_volatility", "regret_auc", "monotonicity", "total_variation")
+_COUNTS = ("seeds", "folds", "rank", "parameters", "multiply_adds", "score_bytes")
+
+
+def _identity(table: Table, row: Row) -> dict[str, Any]:
+    return {
+        "method": row.method,
+        "protocol": "quoted" if row.kind == "quoted" else table.protocol.name,
+        "settings": row.settings,
+        "features": row.figures.get("features", table.features),
+        "kind": row.kind,
+        "uses_test_labels": row.uses_test_labels,
+        "variant": row.variant,
+    }
+
+
+def _origin(table: Table) -> dict[str, Any]:
+    protocol = table.protocol
+    return {
+        "synthetic": table.synthetic,
+        "splits": protocol.splits,
+        "protocol_version": protocol.version,
+        "data": table.data,
+        "table": table.title,
+    }
+
+
+def _records(board: Leaderboard) -> Iterator[dict[str, Any]]:
+    for table in board.tables:
+        derived = [f"{table.task.stem}_{name}" for name in ("sd", "oracle", "low", "high")]
+        names = ["seeds", "folds", *table.task.metrics, *derived, "rank", "tied_with_best", "p_value"]
+        names += [*CHOICES, *COST, *STABILITY, "hardware", "all_settings"]
+        for row in table.rows:
+            if board.per_video:
+                for fold, items in row.items.items():
+                    for key, values in items.items():
+                        own = {"fold": fold, "video": key, "name": table.name_of(key), **values}
+                        own["seeds"] = row.figures.get("seeds")
+                        yield _identity(table, row) | own | _origin(table)
+            else:
+                own = {name: row.figures.get(name) for name in names} | {"notes": "; ".join(row.notes)}
+                yield _identity(table, row) | own | _origin(table)
+
+
+def to_dataframe(board: Leaderboard) -> "pd.DataFrame":
+    import pandas as pd
+
+    table = pd.DataFrame(_records(board))
+    for name in table.columns[table.isna().all()].difference([*CHOICES, "hardware", "all_settings"]):
+        table[name] = table[name].astype(float)
+    table = table.assign(**{name: table[name].round().astype("Int64") for name in _COUNTS if name in table})
+    table.attrs["paired"] = [
+        vars(each) | {"names": {key: own.name_of(key) for key in each.by_item}}
+        for own in board.tables
+        for each in own.pairs
+    ]
+    return table
+
+
+def to_python(board: Leaderboard) -> "pd.DataFrame":
+    """What the Python functions return. A DataFrame has no place for a table's notes, so they are printed."""
+    for note in dict.fromkeys(note for table in board.tables for note in table.notes):
+        warn(note)
+    return to_dataframe(board)

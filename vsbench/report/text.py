@@ -1,0 +1,127 @@
+"""A report as tables of rounded text, for the terminal, Markdown, LaTeX and HTML."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from vsbench.leaderboard.rows import Row
+from vsbench.leaderboard.tables import Leaderboard, Table
+from vsbench.report.records import CHOICES, COST, STABILITY
+
+MOST_DIFFERENT = 5
+
+
+@dataclass
+class TextTable:
+    title: str
+    headings: list[str]
+    rows: list[list[str]]
+    notes: list[str] = field(default_factory=list)
+    text_columns: int = 1
+    """How many columns, from the left, hold names rather than numbers."""
+
+
+def number(value: Any, name: str = "", sign: str = "") -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    if math.isnan(value):
+        return ""
+    if name in (*COST, *STABILITY, "p_value"):
+        return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    return f"{value:{sign}z.{3 if name in ('tau', 'rho') else 2}f}"
+
+
+def row_title(row: Row) -> str:
+    marks = {"quoted": row.kind == "quoted", "test labels": row.uses_test_labels, "variant": row.variant}
+    return row.name + "".join(f" ({mark})" for mark, applies in marks.items() if applies)
+
+
+def standings(table: Table) -> TextTable:
+    stem, (first, *others) = table.task.stem, table.task.metrics
+    columns = {first: table.task.metrics[first], "interval": "95%"}
+    columns |= {f"{stem}_sd": "SD", f"{stem}_oracle": "oracle"}
+    columns |= {name: table.task.metrics[name] for name in others}
+    cells = []
+    for row in table.rows:
+        figures = dict(row.figures)
+        if f"{stem}_low" in figures:
+            figures["interval"] = f"{figures[f'{stem}_low']:.1f}-{figures[f'{stem}_high']:.1f}"
+        cells.append({name: number(figures.get(name), name) for name in columns})
+    shown = [name for name in columns if name == first or any(each[name] for each in cells)]
+    rows = []
+    for row, each in zip(table.rows, cells, strict=True):
+        rank = f"{row.figures.get('rank', '')}{'=' * row.figures.get('tied_with_best', 0)}"
+        rows.append([rank, row_title(row), *(each[name] for name in shown)])
+
+    remarks: dict[str, list[str]] = defaultdict(list)
+    for row in table.rows:
+        for note in row.notes:
+            remarks[note].append(row.name)
+        if "chosen_deltas" in row.figures:
+            deltas, epochs = (row.figures[name] for name in CHOICES)
+            remarks[f"by fold, the deltas were {deltas} and the epochs {epochs}"].append(row.name)
+    notes = [f"{', '.join(names)}: {note}." for note, names in remarks.items()]
+    legend = (
+        "= is the best, or statistically tied with it. oracle picks epochs on test labels, and never ranks."
+    )
+    if any(row.variant for row in table.rows):
+        notes.append("Variants never rank, because picking the best of them would use the test labels.")
+    headings = ["#", "method", *(columns[name] for name in shown)]
+    return TextTable(table.title, headings, rows, [*notes, *table.notes, legend], 2)
+
+
+def _details(table: Table, title: str, names: Sequence[str]) -> TextTable:
+    def cell(row: Row, name: str) -> str:
+        value = row.figures.get(name)
+        return str(value) if name in ("seeds", "folds") and value else number(value, name)
+
+    rows = [[row_title(row), *(cell(row, name) for name in names)] for row in table.rows]
+    headings = ["method", *(name.replace("_", " ") for name in names)]
+    return TextTable(title, headings, [row for row in rows if any(row[1:])])
+
+
+def details(table: Table) -> list[TextTable]:
+    tables = [
+        _details(table, "Runs and choices, by fold and then seed", ["seeds", "folds", "p_value", *CHOICES]),
+        _details(table, "Cost of one training, and of one prediction", [*COST, "hardware"]),
+        _details(table, "Stability of the test curve", STABILITY),
+    ]
+    return [text for text in tables if text.rows]
+
+
+def per_video(table: Table) -> TextTable:
+    metrics = table.task.metrics
+    rows = [
+        [row_title(row), table.caption(key), str(fold), *(number(values[name], name) for name in metrics)]
+        for row in table.rows
+        for fold, items in row.items.items()
+        for key, values in items.items()
+    ]
+    headings = ["method", "video", "fold", *metrics.values()]
+    return TextTable(f"Each video: {table.title}", headings, rows, text_columns=2)
+
+
+def difference(table: Table) -> TextTable:
+    pairs = table.pairs
+    rows = []
+    for each in pairs:
+        mean, low, high = (
+            number(value, each.metric, "+") for value in (each.difference, each.low, each.high)
+        )
+        rows.append([table.task.metrics[each.metric], mean, f"{low} to {high}", f"{each.p_value:.4f}"])
+    largest = sorted(pairs[0].by_item.items(), key=lambda item: -abs(item[1]))[:MOST_DIFFERENT]
+    videos = ", ".join(f"{table.caption(key)} ({gap:+.1f})" for key, gap in largest)
+    note = f"They differ most in {rows[0][0]} on {videos}."
+    title = f"Paired: {' minus '.join(table.paired_rows)}"
+    return TextTable(title, ["", "difference", "95%", "p"], rows, [note])
+
+
+def text_tables(board: Leaderboard, table: Table, everything: bool = True) -> list[TextTable]:
+    found = [standings(table), *([difference(table)] if table.pairs else [])]
+    return found + (details(table) if everything else []) + ([per_video(table)] if board.per_video else [])
+
+
+def all_text_tables(board: Leaderboard) -> list[TextTable]:
+    return [text for table in board.tables for text in text_tables(board, table)]

@@ -1,0 +1,79 @@
+"""The built-in task: score each step of a video. It registers as any plugin's task would."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from vsbench.api import Array, Dataset, Judge, Task, Video, hookimpl
+
+if TYPE_CHECKING:
+    from vsbench.api.protocol import Protocol
+
+COST_STEPS = 128
+
+
+class Summarization(Task):
+    name = "summary"
+    metrics = {"f_score": "F", "f_shifted": "shift", "tau": "tau", "rho": "rho"}  # noqa: RUF012
+    stem = "f"
+
+    def files(self, protocol: Protocol, path: Path | None) -> list[Path]:
+        from vsbench.summarization.datasets.folds import borrowed
+        from vsbench.summarization.datasets.locate import annotation_file, borrowed_files, dataset_file
+
+        main = dataset_file(protocol.dataset, path)
+        training = [*map(Path, protocol.train_files), *borrowed_files(borrowed(protocol), main).values()]
+        return [main, *filter(None, [annotation_file(main)]), *training]
+
+    def load(self, protocol: Protocol, path: Path) -> Dataset:
+        from vsbench.summarization.inputs import load
+
+        return load(protocol, path)
+
+    def training_set(self, path: Path) -> Dataset:
+        from vsbench.summarization.inputs import training_set
+
+        return training_set(path)
+
+    def judge(self, protocol: Protocol, path: Path) -> Judge:
+        from vsbench.summarization.judge import SummaryJudge
+
+        return SummaryJudge(protocol, path)
+
+    def accept(self, item: Video, prediction: Any) -> Array:
+        with np.errstate(over="ignore"):
+            scores = np.asarray(prediction).astype(np.float32)
+        if scores.shape != (item.steps,):
+            raise ValueError(f"the scores have shape {scores.shape}, and the video has {item.steps} steps")
+        if not np.isfinite(scores).all():
+            raise ValueError("the scores hold NaN or infinity")
+        return scores
+
+    def samples(self) -> Dataset:
+        from vsbench.summarization.samples import samples
+
+        return samples()
+
+    def fingerprint(self, item: Video) -> dict[str, Any]:
+        return {name: getattr(item, name) for name in ("features", "picks", "n_frames", "shots")}
+
+    def outline(self, item: Video) -> Any:
+        return [item.picks, item.n_frames]
+
+    def cost_item(self, like: Video) -> Video:
+        from vsbench.summarization.samples import random_video
+
+        return random_video(COST_STEPS, like.features.shape[1])
+
+    def published(self, protocol: Protocol) -> list[dict[str, Any]]:
+        from vsbench.summarization.published import quoted_rows
+
+        return quoted_rows(protocol)
+
+
+@hookimpl
+def vsbench_tasks() -> list[Task]:
+    return [Summarization()]

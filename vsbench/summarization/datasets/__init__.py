@@ -1,0 +1,1 @@
+"""Finds and reads summarization datasets: their features, labels and folds."""

@@ -1,0 +1,57 @@
+"""A small synthetic dataset, made from a seed."""
+
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+from vsbench.api import Array
+from vsbench.io.errors import user_errors
+from vsbench.io.files import atomic_path, cache_folder
+
+STRIDE = 15
+
+
+def demo_file() -> Path:
+    path = cache_folder() / "demo" / "synthetic-1.h5"
+    if not path.exists():
+        with (
+            user_errors(f"Can't write {path} (VSBENCH_DATA moves it)", OSError),
+            atomic_path(path) as temporary,
+        ):
+            write_demo(temporary)
+    return path
+
+
+def write_demo(path: Path, videos: int = 12, shots: int = 24, dim: int = 32, seed: int = 0) -> None:
+    rng = np.random.default_rng(seed)
+    with h5py.File(path, "w", locking=False) as file:
+        file.attrs.update(backbone="synthetic", synthetic=True)
+        for number in range(1, videos + 1):
+            group = file.create_group(f"video_{number}")
+            for name, array in demo_video(rng, shots + int(rng.integers(shots // 2 + 1)), dim).items():
+                group.create_dataset(name, data=array, compression="gzip" if array.ndim else None)
+
+
+def demo_video(rng: np.random.Generator, shots: int, dim: int) -> dict[str, Array]:
+    """Shots of a few recurring scenes. Some hold much movement, and the simulated annotators like those."""
+    steps = rng.integers(2, 9, shots)
+    action = rng.random(shots) ** 2
+    scenes = rng.random((4, dim)) ** 3
+    features = np.repeat(scenes[rng.integers(4, size=shots)] + 0.2 * rng.random((shots, dim)), steps, axis=0)
+    features += np.repeat(action + 0.05, steps)[:, None] * rng.random(features.shape) ** 3
+    frames = steps * STRIDE
+    ends = np.cumsum(frames)
+
+    liking = action + 0.25 * rng.standard_normal((5, shots))
+    order = np.argsort(-liking, axis=1)
+    chosen = np.zeros(liking.shape, np.uint8)
+    np.put_along_axis(chosen, order, np.cumsum(frames[order], axis=1) <= 0.15 * ends[-1], axis=1)
+    return {
+        "features": features.astype(np.float32),
+        "picks": np.arange(0, ends[-1], STRIDE),
+        "n_frames": np.array(ends[-1]),
+        "change_points": np.column_stack([ends - frames, ends - 1]),
+        "user_summary": np.repeat(chosen, frames, axis=1),
+        "user_scores": np.repeat(np.clip(1 + 5 * liking, 1, 5).astype(np.uint8), frames, axis=1),
+    }

@@ -1,0 +1,95 @@
+"""Turns a protocol's folds into lists of videos."""
+
+from collections import Counter, defaultdict
+from pathlib import Path
+
+from vsbench.api import Fold
+from vsbench.api.protocol import Protocol, Split
+from vsbench.io.errors import UserError, user_errors
+from vsbench.summarization.datasets.catalog import CATALOG
+from vsbench.summarization.datasets.identity import Evidence, VideoIndex
+from vsbench.summarization.datasets.origins import DATASETS, Origin, dataset_in
+
+
+def borrowed(protocol: Protocol) -> dict[Origin, list[str]]:
+    """The training keys that lie in another file than the test videos, as in the "augmented" splits."""
+    splits = [] if isinstance(protocol.folds, int) else protocol.folds
+    tested = _tested(splits)
+    found = defaultdict(list)
+    for key in dict.fromkeys(str(key) for split in splits for key in split.train or ()):
+        if any(origin := Origin.of(key)) and not any(map(origin.agrees, tested)):
+            found[origin].append(key)
+    return dict(found)
+
+
+def resolve_folds(protocol: Protocol, index: VideoIndex, path: Path) -> list[Fold]:
+    """Each fold's share of the videos in the file at `path`, in that dataset's order."""
+    keys = list(index.videos)
+    if isinstance(protocol.folds, int):
+        if protocol.folds > len(keys):
+            raise UserError(f"{protocol.name} has {protocol.folds} folds, and there are {len(keys)} videos.")
+        tests = [set(keys[first :: protocol.folds]) for first in range(protocol.folds)]
+        return [_fold(keys, set(keys) - test, test, protocol.transfer) for test in tests]
+
+    source = protocol.splits or protocol.name
+    _check_dataset(protocol, _tested(protocol.folds), index, path)
+    elsewhere = {key for aliases in borrowed(protocol).values() for key in aliases}
+    aliases = [key for split in protocol.folds for key in (*split.test, *(split.train or ()))]
+    with user_errors(source, UserError):
+        known = _resolve([key for key in aliases if key not in elsewhere], protocol, index)
+    folds = []
+    for number, split in enumerate(protocol.folds):
+        where = f"Fold {number} of {source}"
+        own = [key for key in split.train or () if key not in elsewhere]
+        if absent := [key for key in (*split.test, *own) if key not in known]:
+            raise UserError(f"{where} needs video {absent[0]!r}, which the data lacks. Check --data.")
+        test = Counter(known[key] for key in split.test)
+        train = {known[key] for key in own} if split.train else set(keys) - set(test)
+        if both := sorted(train & set(test)):
+            raise UserError(
+                f"{where} has {', '.join(both)} in both its train and test sets. They must not overlap."
+            )
+        if twice := [key for key, count in test.items() if count > 1]:
+            raise UserError(f"{where} tests {twice[0]} twice.")
+        folds.append(_fold(keys, train, set(test), protocol.transfer))
+    return folds
+
+
+def _fold(keys: list[str], train: set[str], test: set[str], transfer: bool) -> Fold:
+    return Fold([key for key in keys if key in train and not transfer], [key for key in keys if key in test])
+
+
+def _tested(splits: list[Split]) -> list[Origin]:
+    return sorted({Origin.of(str(key)) for split in splits for key in split.test} - {Origin()})
+
+
+def _check_dataset(protocol: Protocol, tested: list[Origin], index: VideoIndex, path: Path) -> None:
+    """Refuse a split whose keys, or else whose own name, say that it tests another dataset."""
+    source = protocol.splits or protocol.name
+    for origin in tested:
+        if not origin.agrees(tested[0]):
+            raise UserError(
+                f"{source} tests videos of {tested[0]} and of {origin}. Test one dataset at a time."
+            )
+        if origin.file not in ("", path.name) and not origin.dataset and (path.parent / origin.file).exists():
+            raise UserError(f"{source} is for {origin.file}, not {path.name}. Check --splits and --data.")
+    named = dataset_in(protocol.splits)
+    for origin in tested or [Origin(dataset=named if named in CATALOG and index.dataset else "")]:
+        if index.excludes(origin):
+            raise UserError(
+                f"{source} is for {DATASETS[origin.dataset]}, and {path.name} doesn't hold that dataset. "
+                "Check --splits and --data."
+            )
+
+
+def _resolve(aliases: list[int | str], protocol: Protocol, index: VideoIndex) -> dict[int | str, str]:
+    """A number N stands for video_N, or for the Nth video of a dataset that has no such keys."""
+    names = {alias: Evidence() for alias in aliases if isinstance(alias, str)}
+    numbers = {f"video_{alias}": alias for alias in aliases if isinstance(alias, int)}
+    numbering = protocol.numbering or ("standard" if protocol.dataset in CATALOG else None)
+    numbered = index.resolve(dict.fromkeys(numbers, Evidence()), numbering)
+    known: dict[int | str, str] = {numbers[name]: key for name, key in numbered.items()}
+    if not index.numbered:
+        known = dict(enumerate(index.videos, 1))
+    known.update(index.resolve(names, protocol.numbering).items())
+    return known

@@ -1,0 +1,70 @@
+"""Finds a dataset's files from what the user typed."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from vsbench.io.errors import UserError
+from vsbench.io.files import cache_folder
+from vsbench.summarization.datasets.catalog import CATALOG
+from vsbench.summarization.datasets.demo import demo_file
+from vsbench.summarization.datasets.origins import HDF5_SUFFIXES, Origin, dataset_in
+
+ANNOTATION_FILES = ("ydata-tvsum50.mat", "ydata-tvsum50-anno.tsv", "ydata-anno.tsv")
+
+
+def dataset_file(dataset: str, path: Path | None) -> Path:
+    """`path` is the HDF5 file, its folder or the folder above. None means the download cache."""
+    if path is None and dataset == "demo":
+        return demo_file()
+    if path is None and dataset not in CATALOG:
+        raise UserError("This protocol names no data. Pass --data FILE, or add `data = ...` to the protocol.")
+    where = path or cache_folder()
+    if where.is_file():
+        return where
+    folders = [where / dataset, where] if dataset else [where]
+    found = next(filter(None, (_hdf5_files(folder) for folder in folders)), [])
+    named = [each for each in found if dataset and dataset in each.name.lower()]
+    if path is None:
+        named = [each for each in found if each.name == CATALOG[dataset].downloads[0].name] or named
+        found = [each for each in found if each.parent.name == dataset]
+    if len(choices := named or found) == 1:
+        return choices[0]
+    if choices:
+        raise UserError(f"{where} holds {', '.join(each.name for each in choices)}. Name one with --data.")
+    if path is None:
+        raise UserError(
+            f"{CATALOG[dataset].title} is not in {where}.\n"
+            f"Run `vsbench data fetch {dataset}`, add --download, or point --data at your own copy."
+        )
+    raise UserError(f"{path} {'holds no .h5 file' if path.exists() else 'does not exist'}. Check --data.")
+
+
+def _hdf5_files(folder: Path) -> list[Path]:
+    return sorted(each for each in folder.glob("[!.]*") if each.suffix.lower() in HDF5_SUFFIXES)
+
+
+def borrowed_files(origins: Iterable[Origin], dataset: Path) -> dict[Origin, Path]:
+    """The other files that a split trains on."""
+    found = {origin: _borrowed_file(origin, dataset) for origin in origins}
+    if missing := [str(origin) for origin, path in found.items() if not path]:
+        raise UserError(f"The split also trains on {', '.join(missing)}.\nPut those files beside {dataset}.")
+    return {origin: path for origin, path in found.items() if path}
+
+
+def _borrowed_file(origin: Origin, dataset: Path) -> Path | None:
+    """Beside the dataset, or in a folder of its own as in the download cache."""
+    for folder in [dataset.parent, *[dataset.parent.parent / origin.dataset] * bool(origin.dataset)]:
+        files = [each for each in _hdf5_files(folder) if each != dataset]
+        if origin.file:
+            named = [each for each in files if each.name == origin.file]
+        else:
+            named = [each for each in files if dataset_in(each.name) == origin.dataset]
+        if named[1:]:
+            raise UserError(f"The split trains on {origin}, which could be {named[0]} or {named[1]}.")
+        if named:
+            return named[0]
+    return None
+
+
+def annotation_file(dataset: Path) -> Path | None:
+    return next((path for name in ANNOTATION_FILES if (path := dataset.with_name(name)).is_file()), None)

@@ -1,0 +1,1 @@
+"""Reads and checks predictions that were made by code outside vsbench."""

@@ -1,0 +1,87 @@
+"""Sorts the predictions in score files into the folds of a protocol."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from vsbench.api import Array, Dataset, Video
+from vsbench.core.benchmark import Benchmark
+from vsbench.io.errors import UserError, user_errors
+from vsbench.summarization.external.checks import are_finished, by_video, checked_scores, fitted
+from vsbench.summarization.external.score_files import FIELDS, read_predictions
+from vsbench.summarization.inputs import open_videos
+
+
+def predictions_by_fold(
+    paths: Sequence[Path], benchmark: Benchmark, dataset: Dataset
+) -> tuple[dict[int, list[Array]], bool]:
+    """Each fold's (epochs, steps or frames) array per test video, and whether they are finished summaries."""
+    protocol, tests = benchmark.protocol, [fold.test for fold in dataset.folds]
+    index = open_videos(benchmark.path, protocol.dataset).index
+    stacks: dict[int, list[tuple[Video, Array]]] = {}
+    owners: dict[int, Path] = {}
+    for run in read_predictions(paths, protocol.dataset):
+        epochs = {}
+        for path, entries in run.epochs:
+            with user_errors(path, UserError):
+                epochs[path] = by_video(entries, index, protocol.numbering)
+                if not epochs[path]:
+                    raise UserError(
+                        f"None of its keys ({', '.join([*entries][:3])}) names a video of {index.file}. "
+                        f"Each video needs its scores under its name, or there as `{'`, `'.join(FIELDS)}`."
+                    )
+        for fold in _folds_of(run.path, set(epochs[path]), tests, owners):
+            videos = {key: dataset.items[key] for key in tests[fold]}
+            stacks[fold] = [(video, _stack(epochs, key, video)) for key, video in videos.items()]
+            owners[fold] = run.path
+
+    finished = are_finished(pair for fold in stacks.values() for pair in fold)
+    return {fold: [_stored(*each, finished) for each in stacks[fold]] for fold in sorted(stacks)}, finished
+
+
+def _folds_of(
+    path: Path, videos: set[str], tests: Sequence[Sequence[str]], taken: Mapping[int, Path]
+) -> list[int]:
+    """The one fold whose test videos these are, or else every fold."""
+    exact = [fold for fold, test in enumerate(tests) if videos == set(test)]
+    folds = [fold for fold in exact if fold not in taken][:1] or exact or list(range(len(tests)))
+    if not exact:
+        everyone = {key for test in tests for key in test}
+        nearest = min([*map(set, tests), everyone], key=lambda wanted: len(wanted ^ videos))
+        if missing := sorted(nearest - videos):
+            raise UserError(
+                f"{path} has no scores for {', '.join(missing)}. Check the file, or pass --splits."
+            )
+        if not everyone <= videos:
+            folds = [fold for fold, test in enumerate(tests) if set(test) == nearest]
+    for fold in set(folds) & taken.keys():
+        raise UserError(f"{taken[fold]} and {path} both hold fold {fold}'s videos. Give one for each fold.")
+    return folds
+
+
+def _stack(epochs: Mapping[Path, Mapping[str, Any]], key: str, video: Video) -> Array:
+    """(epochs, steps or frames)"""
+    rows: list[Array] = []
+    for path, scores in epochs.items():
+        with user_errors(path, UserError):
+            if key not in scores:
+                raise UserError(f"There are no scores for {key}.")
+            row = checked_scores(key, video, scores[key], flat=True)
+            if np.abs(row).max() > np.finfo(np.float32).max or len(row) != len(rows[0] if rows else row):
+                raise UserError(
+                    f"The scores of {key} are too large for float32, or unlike the first epoch's."
+                )
+        rows.append(row.astype(np.float32))
+    return np.stack(rows)
+
+
+def _stored(video: Video, scores: Array, finished: bool) -> Array:
+    """Scores keep a value for each frame only if they vary within a step."""
+    stack = fitted(video, scores, finished)
+    if not finished and stack.shape[1] != video.steps:
+        held = np.maximum(video.picks.searchsorted(np.arange(video.n_frames), "right") - 1, 0)
+        if np.array_equal(stack[:, video.picks[held]], stack):
+            return stack[:, video.picks]
+    return stack

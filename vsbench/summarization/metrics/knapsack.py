@@ -1,0 +1,78 @@
+"""From scores to the shots of a summary."""
+
+import numpy as np
+
+from vsbench.api import Array
+
+_CACHE_CELLS = 2**15
+
+
+def budget_frames(n_frames: int, budget: float) -> int:
+    return int(budget * n_frames + 1e-9)
+
+
+def budget_notes(name: str, lengths: Array, budget: float) -> list[str]:
+    """A note, if a video with shots of these lengths can only get an empty summary."""
+    room = budget_frames(int(lengths.sum()), budget)
+    why = f"no shot fits its budget of {room} frames (the shortest has {lengths.min()})"
+    note = f"{name} scores F = 0: {why}."
+    return [note] if lengths.min() > room else []
+
+
+class ShotMeans:
+    """Averages per-step scores over each shot's frames. A score holds from its pick to the next."""
+
+    def __init__(self, picks: Array, shots: Array) -> None:
+        # A piece is a stretch of frames with one step and one shot.
+        starts = np.union1d(picks, shots[:, 0])
+        self._step = np.maximum(np.searchsorted(picks, starts, "right") - 1, 0)
+        self._frames = np.diff(starts, append=shots[-1, 1] + 1).astype(np.float64)
+        self._first = np.searchsorted(starts, shots[:, 0])
+        self.lengths = shots[:, 1] - shots[:, 0] + 1
+
+    def __call__(self, scores: Array) -> Array:
+        """(sets, steps) to (sets, shots), in float64."""
+        pieces = scores[:, self._step]
+        means = np.add.reduceat(pieces * self._frames, self._first, axis=1) / self.lengths
+        # Equal scores must tie exactly, and rounding could otherwise move a constant shot's mean.
+        lowest, highest = (pick.reduceat(pieces, self._first, axis=1) for pick in (np.minimum, np.maximum))
+        return np.asarray(np.minimum(np.maximum(means, lowest), highest))
+
+
+def knapsack(values: Array, weights: Array, capacity: int) -> Array:
+    """The exact 0/1 choice for each row of `values` (sets, items), as booleans of the same shape.
+
+    On a tie the earlier item wins: going back from the last, one is taken only if it strictly helps.
+    """
+    chosen = np.zeros(values.shape, bool)
+    fitting = np.flatnonzero(weights <= capacity)
+    together = max(1, _CACHE_CELLS // (capacity + 1))
+    for first in range(0, len(values), together):
+        rows = slice(first, first + together)
+        chosen[rows, fitting] = _solve(values[rows, fitting], weights[fitting].tolist(), capacity)
+    return chosen
+
+
+def _solve(values: Array, weights: list[int], capacity: int) -> Array:
+    sets, size = len(values), capacity + 1
+    best, spare = np.zeros((sets, size)), np.empty((sets, size))
+    helps = []
+    later = sum(weights)
+    for value, weight in zip(values.T[:, :, None], weights, strict=True):
+        # The walk back can't reach less room than the later items could leave.
+        later -= weight
+        low = max(weight, capacity - later)
+        without = best[:, low:]
+        within = np.add(best[:, low - weight : size - weight], value, out=spare[:, low:])
+        helps.append((low, within > without))
+        np.maximum(without, within, out=without)
+
+    chosen = np.zeros(values.shape, bool)
+    backwards = list(zip(range(len(weights)), weights, helps, strict=True))[::-1]
+    for row in range(sets):
+        room = capacity
+        for item, weight, (low, helped) in backwards:
+            if room >= low and helped[row, room - low]:
+                chosen[row, item] = True
+                room -= weight
+    return chosen

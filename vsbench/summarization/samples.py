@@ -1,0 +1,34 @@
+"""Synthetic videos, for measuring cost and for the conformance suite."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from vsbench.api import Dataset, Fold, Video
+from vsbench.io.arrays import unit_length
+from vsbench.summarization.datasets.features import USUAL_STRIDE
+from vsbench.summarization.shots import shots_from_cuts
+
+
+def random_video(steps: int, dim: int = 32, seed: int = 0, shot_steps: int = 10) -> Video:
+    features = unit_length(np.random.default_rng(seed).random((steps, dim)) ** 3)
+    picks, n_frames = np.arange(steps) * USUAL_STRIDE, steps * USUAL_STRIDE
+    return Video(features, picks, n_frames, shots_from_cuts(picks[shot_steps::shot_steps], n_frames))
+
+
+def samples() -> Dataset:
+    usual = random_video(70)
+    awkward = {
+        "a video of 1 step": random_video(1),
+        "a video of 2 steps": random_video(2, shot_steps=1),
+        "a video of 19 steps": random_video(19),
+        "a video of one shot": random_video(60, shot_steps=60),
+        "a video of identical rows": replace(usual, features=usual.features[[0] * 70]),
+        "a video of all-zero rows": replace(usual, features=0 * usual.features),
+        "a video with some all-zero rows": replace(
+            usual, features=usual.features * (usual.picks % 2 == 0)[:, None]
+        ),
+    }
+    items = {"a usual video": random_video(150, seed=1), **awkward}
+    items["a video of 3000 steps"] = random_video(3000)
+    return Dataset(items, [Fold(list(items)[:-1], list(items))], "synthetic", synthetic=True)

@@ -1,0 +1,34 @@
+"""Everything that is wrong with a dataset's file, at once."""
+
+from pathlib import Path
+
+from vsbench.api.protocol import Protocol
+from vsbench.io.errors import UserError
+from vsbench.summarization.datasets.catalog import CATALOG
+from vsbench.summarization.datasets.features import read_videos
+from vsbench.summarization.datasets.labels import read_labels
+from vsbench.summarization.datasets.locate import dataset_file
+from vsbench.summarization.datasets.origins import dataset_in
+from vsbench.summarization.metrics.knapsack import budget_notes
+
+
+def check_dataset(path: Path) -> tuple[list[str], list[str]]:
+    """The problems, which `run` would refuse, and notes on things that it would accept."""
+    source = read_videos(dataset_file("", path))
+    labels = read_labels(source)
+    synthetic = ", which are synthetic" if source.synthetic else ""
+    notes = [f"{source.path} holds {len(source.index.groups)} videos{synthetic}."]
+    if source.index.dataset:
+        notes.append(f"They are from {CATALOG[source.index.dataset].title}.")
+    try:
+        read_videos(source.path, source.index.dataset or dataset_in(source.path.name))
+    except UserError as error:
+        notes.append(f"The standard protocols would refuse it. {error}")
+    for fields in dict.fromkeys(map(tuple, source.lacks.values())):
+        keys = [key for key, lacking in source.lacks.items() if tuple(lacking) == fields]
+        notes.append(f"For training only, as they lack `{'`, `'.join(fields)}`: {', '.join(keys)}.")
+    budget = Protocol(name="").budget
+    for key, video in source.videos.items():
+        if key not in source.lacks:
+            notes += budget_notes(key, video.shot_lengths, budget)
+    return source.problems + labels.problems, notes + labels.notes

@@ -1,0 +1,115 @@
+"""The conformance suite: does a method keep the plugin contract?"""
+
+import subprocess
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from vsbench.api import Checkpoint, Context, Dataset, Method
+from vsbench.core import settings
+from vsbench.core.registry import get_method, get_task, registry
+from vsbench.io.errors import UserError
+from vsbench.io.files import digest
+from vsbench.jobs.fitting import checkpoints, predict
+
+_REGISTER = """
+import sys
+from importlib import import_module
+from vsbench.core.registry import offered_by
+offered_by(import_module(sys.argv[1]))
+sys.exit("torch" in sys.modules)
+"""
+
+
+class CheckFailed(Exception):
+    pass
+
+
+@dataclass
+class Suite:
+    method: Method
+    config: Any
+    samples: Dataset
+
+    def fit(self, score_each: bool = True) -> tuple[list[str], Checkpoint]:
+        """A hash of the test predictions at each checkpoint, or at just the last, and that checkpoint."""
+        items, fold = self.samples.items, self.samples.folds[0]
+        context = Context(0, "cpu", validation=[items[key] for key in fold.validation])
+        hashes = []
+        for checkpoint in checkpoints(self.method, [items[key] for key in fold.train], self.config, context):
+            if score_each:
+                hashes.append(self.predictions(checkpoint))
+        return hashes or [self.predictions(checkpoint)], checkpoint
+
+    def predictions(self, checkpoint: Checkpoint) -> str:
+        found = []
+        for key in self.samples.folds[0].test:
+            try:
+                found.append(predict(get_task(self.method.task), checkpoint, [self.samples.items[key]]))
+            except Exception as error:
+                raise CheckFailed(f"on {key}: {type(error).__name__}: {error}") from error
+        return digest(found)
+
+    @cached_property
+    def first(self) -> tuple[list[str], Checkpoint]:
+        return self.fit()
+
+    def no_torch(self) -> None:
+        module = registry().entry("method", self.method.name).module
+        if subprocess.run([sys.executable, "-c", _REGISTER, module], check=False).returncode:
+            raise CheckFailed("import torch inside `fit`, or name `fit` with vsbench.lazy")
+
+    def valid(self) -> None:
+        _ = self.first
+
+    def repeats(self) -> None:
+        if self.fit()[0] != self.first[0]:
+            raise CheckFailed("two runs with one seed differ; draw every random number from context.seed")
+
+    def undisturbed(self) -> None:
+        if self.fit(score_each=False)[0][-1] != self.first[0][-1]:
+            raise CheckFailed(
+                "the result depends on earlier predictions; predict with no dropout, draws or updates"
+            )
+
+    def reloads(self) -> None:
+        hashes, last = self.first
+        if self.method.load:
+            if not last.weights:
+                raise CheckFailed("the method has `load`, and its checkpoints give no `weights`")
+            if (
+                self.predictions(self.method.load(last.weights(), self.config, Context(0, "cpu")))
+                != hashes[-1]
+            ):
+                raise CheckFailed("the loaded model predicts something else")
+
+
+def check(name: str, values: Mapping[str, Any] | None = None) -> dict[str, str | None]:
+    """Each check with its fault, if any. Checks that depend on one that failed are left out."""
+    method = get_method(name)
+    brief = {each: 2 for each in settings.names(method) if each.endswith("epochs")}
+    config = settings.configure(method, {**brief, **method.trial, **(values or {})})
+    suite = Suite(method, config, get_task(method.task).samples())
+    results = {"registering imports no torch": _fault_of(suite.no_torch)}
+    for title, test in {
+        "predictions are whole and finite on short, long and degenerate items": suite.valid,
+        "a seed repeats": suite.repeats,
+        "predicting doesn't disturb training": suite.undisturbed,
+        "saved weights predict the same": suite.reloads,
+    }.items():
+        results[title] = _fault_of(test)
+        if results[title]:
+            break
+    return results
+
+
+def _fault_of(test: Callable[[], None]) -> str | None:
+    try:
+        test()
+    except (CheckFailed, UserError) as fault:
+        return str(fault)
+    except Exception as error:
+        return f"{type(error).__name__}: {error}"
+    return None

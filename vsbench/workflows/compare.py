@@ -1,0 +1,61 @@
+"""`vsbench compare`: run the missing references, then read the leaderboard and export it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from vsbench.core.protocol_loader import load_protocol
+from vsbench.io.errors import UserError
+from vsbench.io.files import Location, as_list, as_path, check_output, format_for, write_atomically
+from vsbench.jobs.local import run_missing
+from vsbench.jobs.monitor import Monitor
+from vsbench.jobs.plan import CodeVersions
+from vsbench.jobs.resources import worker_environments
+from vsbench.jobs.store import Store
+from vsbench.leaderboard.build import build_leaderboard, plan_references
+from vsbench.leaderboard.grouping import stored_tables
+from vsbench.leaderboard.tables import Leaderboard
+from vsbench.report.exports import FORMATS
+from vsbench.report.records import to_python
+
+
+def compare(
+    methods: str | Sequence[str] | None = (),
+    protocol: Location | Sequence[Location] | None = None,
+    data: Location | None = None,
+    *,
+    splits: Location | None = None,
+    runs: Location = "runs",
+    out: Location | Sequence[Location] | None = None,
+    per_video: bool = False,
+    published: bool = False,
+    monitor: Monitor | None = None,
+    render: Callable[[Leaderboard], Any] = to_python,
+) -> Any:
+    """The leaderboard as a DataFrame. For two rows, `attrs["paired"]` holds the first minus the second."""
+    if splits and not protocol:
+        raise UserError("--splits replaces a protocol's folds. Name that protocol with --protocol.")
+    store, names, monitor = Store.at(runs), as_list(methods), monitor or Monitor()
+    inputs = [as_path(each) for each in (splits, data, *as_list(protocol))]
+    exports = {Path(each): format_for(Path(each), FORMATS, *inputs) for each in as_list(out)}
+    tables = stored_tables(store, [load_protocol(each, splits) for each in as_list(protocol)], as_path(data))
+
+    versions = CodeVersions(store)
+    missing = plan_references(tables, names, versions)
+    run_missing(store, missing, worker_environments(1, (), "cpu", 1), "cpu", monitor)
+    if monitor.failures:
+        monitor.say(f"{len(monitor.failures)} of the references' jobs failed, so their rows are blank.")
+
+    board = replace(build_leaderboard(tables, names, versions, published), per_video=per_video)
+    for path in exports:
+        check_output(path, *_files_read(board, path.parent), *store.root.glob("requests/*"))
+    for path, export in exports.items():
+        write_atomically(path, export(board))
+    return render(board)
+
+
+def _files_read(board: Leaderboard, folder: Path) -> list[Path]:
+    """A protocol keeps only the name of its split file, so any file of that name in `folder` counts."""
+    data = [path for table in board.tables if table.scorer for path in table.scorer.benchmark.files]
+    return data + [folder / table.protocol.splits for table in board.tables if table.protocol.splits]

@@ -1,0 +1,75 @@
+"""Scores arrays directly, with no store. Labels are read once, so it suits a training loop."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from vsbench.api.protocol import Protocol
+from vsbench.core.benchmark import open_benchmark
+from vsbench.io.errors import UserError
+from vsbench.io.files import Location
+from vsbench.summarization.external.checks import are_finished, by_video, checked_scores, fitted
+from vsbench.summarization.external.score_files import RawScores
+from vsbench.summarization.judge import SummaryJudge
+
+
+@lru_cache(maxsize=4)
+def _judge(protocol_json: str, path: Path, stamps: object) -> SummaryJudge:
+    judge = SummaryJudge(Protocol.model_validate_json(protocol_json), path)
+    for note in judge.notes:
+        warnings.warn(note, stacklevel=3)
+    return judge
+
+
+def evaluate(
+    scores: Mapping[str, Any],
+    protocol: Location = "tvsum-5fold",
+    data: Location | None = None,
+    *,
+    folds: Sequence[int] | None = None,
+    splits: Location | None = None,
+) -> pd.DataFrame:
+    """F, tau and rho for each fold and test video.
+
+    `scores` maps videos to arrays of shape (steps,), or (checkpoints, steps), which adds a `checkpoint`
+    column. Every test video of the chosen folds must be there. Finished summaries, with a 0 or 1 for each
+    frame, are scored as they are, and add the columns `length` and `over_budget`.
+    """
+    benchmark = open_benchmark(protocol, data, splits)
+    benchmark.require_summaries("evaluate scores summaries")
+    judge = _judge(benchmark.protocol.model_dump_json(), benchmark.path, benchmark.stamps())
+    folds = benchmark.protocol.chosen_folds(len(judge.tests), folds)
+    pairs = [(fold, key) for fold in folds for key in judge.tests[fold]]
+    entries = {str(alias): RawScores(each) for alias, each in scores.items()}
+    found = by_video(entries, judge.index, benchmark.protocol.numbering)
+    arrays, shapes = {}, set()
+    for key in dict.fromkeys(key for _, key in pairs):
+        if key not in found:
+            raise UserError(f"There are no scores for the test video {key}. Add them, or pass `folds`.")
+        arrays[key] = checked_scores(key, judge.ground_truth[key].video, found[key])
+        shapes.add(arrays[key].shape[:-1])
+        if len(shapes) > 1:
+            raise UserError(f"{key} has a different number of checkpoints from the videos before it.")
+    finished = are_finished((judge.ground_truth[key].video, array) for key, array in arrays.items())
+    figures = {}
+    for key, array in arrays.items():
+        truth = judge.ground_truth[key]
+        arrays[key] = np.atleast_2d(fitted(truth.video, array, finished))
+        figures[key] = (truth.f_score(arrays[key]), *truth.ranks(arrays[key]))
+
+    values = np.concatenate([figures[key] for _, key in pairs], axis=1)
+    each = values.shape[1] // len(pairs)
+    fold_column, video_column = zip(*pairs, strict=True)
+    columns = {"fold": np.repeat(fold_column, each), "video": np.repeat(video_column, each)}
+    if shapes != {()}:
+        columns["checkpoint"] = np.tile(np.arange(each), len(pairs))
+    table = pd.DataFrame(columns | dict(zip(("f_score", "tau", "rho"), values, strict=True)))
+    if finished:
+        table["length"] = [judge.length(key, row) for _, key in pairs for row in arrays[key]]
+        table["over_budget"] = [judge.over_budget(key, row) for _, key in pairs for row in arrays[key]]
+    return table

@@ -1,0 +1,99 @@
+"""From video files to a dataset in the field's layout.
+
+Each video's arrays are first stored by themselves, so that an interrupted run loses only the one in hand.
+"""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from vsbench.api import Context, Weights
+from vsbench.io.errors import UserError
+from vsbench.io.files import check_output, digest, file_digest, natural_key
+from vsbench.io.tensor_files import write_tensors
+from vsbench.media import backbone_name
+from vsbench.media.dataset_writer import assemble, finished_groups
+from vsbench.media.decode import Clip
+from vsbench.media.embed import Backbone
+from vsbench.media.matching import AnnotatedDataset
+from vsbench.media.preprocess import shot_count, video_of
+from vsbench.summarization.datasets.identity import VIDEO_SUFFIXES
+
+
+def video_files(paths: Sequence[Path]) -> list[Path]:
+    files: list[Path] = []
+    for path in paths:
+        inside = [each for each in path.rglob("[!.]*") if each.suffix.lower() in VIDEO_SUFFIXES]
+        if path.is_dir() and not inside:
+            raise UserError(f"{path} holds no video files.")
+        files += sorted(inside, key=lambda each: natural_key(str(each))) or [path]
+    return list({file.resolve(): file for file in files}.values())
+
+
+def _arrays(clip: Clip, backbone: Backbone, count: int | None) -> Weights:
+    video = video_of(clip, clip.picks(), backbone, count)
+    return {
+        "features": video.features,
+        "picks": video.picks,
+        "n_frames": np.array(video.n_frames),
+        "n_steps": np.array(video.steps),
+        "change_points": video.shots,
+        "n_frame_per_seg": video.shot_lengths,
+    }
+
+
+def extract(
+    paths: Sequence[Path],
+    out: Path,
+    typed_backbone: str,
+    like_path: Path | None,
+    shots: str,
+    context: Context,
+    say: Callable[[str], None],
+) -> int:
+    """Returns how many videos are left out."""
+    files, count, name = video_files(paths), shot_count(shots), backbone_name(typed_backbone)
+    check_output(out, like_path, *files)
+    like = AnnotatedDataset(like_path) if like_path else None
+    finished, parts = finished_groups(out, name, like), out.with_name(f"{out.name}.parts")
+    backbone = cache(lambda: Backbone(name, context))
+    fresh, failed = {}, 0
+    for number, file in enumerate(files, 1):
+        say(f"{number}/{len(files)} {file}")
+        readable = file.is_file() and os.access(file, os.R_OK)
+        source = digest([readable and file_digest(file), name, like.digest if like else shots])
+        if source in finished or source in fresh:
+            continue
+        if not (part := parts / f"{source}.safetensors").exists():
+            network = backbone()
+            try:
+                clip = Clip.open(file)
+                group, picks = like.match(clip) if like else ("", None)
+                if picks is None:
+                    arrays = _arrays(clip, network, count(clip.duration))
+                else:
+                    arrays = {"features": network.embed_clip(clip, picks)}
+            except UserError as error:
+                say(f"Left out: {error}")
+                failed += 1
+                continue
+            about = {"group": group, "name": file.stem, "path": str(file.resolve())}
+            write_tensors(part, {**arrays, "fps": np.array(clip.n_frames / clip.duration)}, about)
+        fresh[source] = part
+
+    names = assemble(out, fresh, name, like) if fresh else list(finished.values())
+    for part in fresh.values():
+        part.unlink()
+    with suppress(OSError):  # it may hold the work of an interrupted run on other videos
+        parts.rmdir()
+    if like and (absent := [group for group in like.videos if group not in names]):
+        say(f"{out} still lacks {', '.join(absent)}. Run this again with their videos.")
+        failed = max(failed, len(absent))
+    if not names:
+        raise UserError("None of the videos could be used, so nothing was written.")
+    say(f"{out} holds {len(names)} videos.")
+    return failed

@@ -1,0 +1,35 @@
+"""Downloads a standard dataset. Nothing else in the core touches the network."""
+
+from pathlib import Path
+
+from vsbench.io.errors import unknown, user_errors, warn
+from vsbench.io.files import cache_folder
+from vsbench.summarization.datasets.catalog import CATALOG
+from vsbench.summarization.datasets.demo import demo_file
+
+
+def _download(url: str, temporary: str, _: object) -> None:
+    """pooch's temporary file is private. Made anew, it follows the umask, so a lab can share its cache."""
+    import pooch
+
+    Path(temporary).unlink()
+    pooch.HTTPDownloader()(url, temporary, None)
+
+
+def fetch(dataset: str, folder: Path | None = None) -> Path:
+    """The dataset's folder. A file gets its name only once it is whole and its digest is right."""
+    import pooch  # slow to import, and most runs download nothing
+
+    if dataset == "demo":
+        return demo_file().parent
+    if dataset not in CATALOG:
+        raise unknown("dataset", dataset, [*CATALOG, "demo"])
+    warn(CATALOG[dataset].terms)
+    folder = folder or cache_folder() / dataset
+    pooch.get_logger().setLevel("ERROR")
+    for download in CATALOG[dataset].downloads:
+        warn(f"Fetching {download.name} into {folder}")
+        with user_errors(f"Could not download {download.url}", OSError, ValueError):
+            known_hash = f"sha256:{download.sha256}"
+            pooch.retrieve(download.url, known_hash, download.name, folder, downloader=_download)
+    return folder

@@ -1,0 +1,53 @@
+"""`vsbench score`: store outside predictions as jobs, so that they are scored as any method's are."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from vsbench.core.benchmark import open_benchmark
+from vsbench.core.registry import registry
+from vsbench.io.errors import UserError, warn
+from vsbench.io.files import Location, as_list, digest
+from vsbench.jobs.plan import Manifest, Planner
+from vsbench.jobs.store import Job, Result, Store
+from vsbench.leaderboard.build import leaderboard_of
+from vsbench.leaderboard.tables import Leaderboard
+from vsbench.report.records import to_python
+from vsbench.summarization.external.per_fold import predictions_by_fold
+
+_AS_SUMMARIES = "Read as finished summaries, with a 0 or 1 for each frame: they are scored as they are."
+_AS_SCORES = "Read as scores, not as finished summaries: the knapsack picks each summary's shots."
+
+
+def score(
+    predictions: Location | Sequence[Location],
+    name: str,
+    protocol: Location | Sequence[Location],
+    data: Location | None = None,
+    *,
+    splits: Location | None = None,
+    runs: Location = "runs",
+    render: Callable[[Leaderboard], Any] = to_python,
+) -> Any:
+    """Put predictions that other code wrote on the leaderboard, and return their row as a DataFrame."""
+    if not name.strip() or name == "human" or name in registry().entries["method"]:
+        raise UserError(
+            f"The name '{name}' is empty or belongs to an installed method. Choose another --name."
+        )
+    store, paths, requests = Store.at(runs), [Path(each) for each in as_list(predictions)], []
+    for benchmark in [open_benchmark(each, data, splits) for each in as_list(protocol)]:
+        benchmark.require_summaries("score reads summarizers' scores")
+        dataset = benchmark.load()
+        benchmark.judge()  # reads the labels, so that a fault in them shows before anything is stored
+        folds, finished = predictions_by_fold(paths, benchmark, dataset)
+        warn(_AS_SUMMARIES if finished else _AS_SCORES)
+
+        jobs = [Job(id=digest(arrays), fold=fold, seed=0) for fold, arrays in folds.items()]
+        provenance = {"read_as": "summaries" if finished else "scores"}
+        for job, arrays in zip(jobs, folds.values(), strict=True):
+            store.write(job, Result(arrays, [{} for _ in arrays[0]], provenance=provenance))
+        planner = Planner(benchmark.protocol, benchmark.path, Manifest.of(dataset, benchmark.task))
+        source = digest([job.id for job in jobs])
+        requests.append(planner.request(method=name, source=source, imported=True, jobs=jobs))
+        store.record(requests[-1])
+    return render(leaderboard_of(store, requests))
