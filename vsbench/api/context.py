@@ -1,4 +1,4 @@
-"""What the harness lends to a method while it trains."""
+"""What vsbench gives a method while it trains: a seed, the hardware, progress and a cache."""
 
 import json
 import random
@@ -26,7 +26,7 @@ def check_hardware(device: str, precision: str) -> None:
 
 
 class Context:
-    """Making one seeds the global generators of Python, NumPy and torch."""
+    """The third argument of `fit`. Making one seeds the global generators of Python, NumPy and torch."""
 
     def __init__(
         self,
@@ -62,7 +62,7 @@ class Context:
         return compute.precision(self._precision, self.device)
 
     def hardware(self) -> dict[str, str]:
-        """The device and precision that the method asked for, if it did."""
+        """The device and precision that the method used. Empty if it never read them."""
         return {name: vars(self)[name] for name in ("device", "precision") if name in vars(self)}
 
     def log(self, stage: str, epoch: int, epochs: int | None = None, **values: float) -> None:
@@ -72,10 +72,11 @@ class Context:
         self.progress(stage, epoch, epochs, point)
 
     def cached(self, stage: str, settings: Mapping[str, Any], train: Callable[[], Weights]) -> Weights:
-        """The arrays that `train` returns, made once for these settings, training items, seed and code.
+        """Call `train` and store its arrays, or reuse those of an earlier job.
 
-        The stage's curves and time come back with them. The global generators are seeded again before
-        and after the stage, so that a hit and a miss give the same run.
+        Arrays are reused if the settings, training items, seed and code are the same. The stage's curves
+        and time are restored too. The global generators are seeded again before and after the stage, so
+        the rest of the run is the same whether or not the stage was reused.
         """
         path = self._stage_path([stage, settings]) if self._stage_path else None
         arrays = None

@@ -1,4 +1,4 @@
-"""What a method receives and what it gives back."""
+"""What a plugin describes a method with: its `fit` function, its settings and its checkpoints."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, is_dataclass
@@ -13,11 +13,12 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """A model as it stands. The harness is done with it before `fit` goes on."""
+    """A model at one point in its training. vsbench finishes using it before `fit` continues."""
 
     predict: Callable[[Any], Any]
-    """From an item to its prediction: for a Video, one score per step."""
+    """Takes a test item and returns its prediction. For a Video, that is one score for each step."""
     stats: Mapping[str, float] = field(default_factory=dict)
+    """Values from training, such as the loss. The method's Rule can choose by one of them."""
     weights: Callable[[], Weights] | None = None
     batched: bool = False
     """Whether `predict` takes a list of items and returns a list of predictions."""
@@ -28,7 +29,7 @@ class Checkpoint:
 
 @dataclass(frozen=True)
 class Rule:
-    """Which checkpoint counts: the last, or the least or greatest of a statistic from `start` on."""
+    """Which checkpoint counts: the last one, or the one with the least or greatest `stat` from `start` on."""
 
     kind: Literal["last", "least", "greatest"] = "last"
     stat: str = ""
@@ -59,7 +60,7 @@ class Method:
     load: Callable[[Weights, Any, Context], Checkpoint] | None = None
     """Rebuilds a checkpoint from its weights, for saved models."""
     reference: bool = False
-    """Whether `compare` runs and shows the method unasked."""
+    """Whether `compare` always shows the method, and runs it first if nobody has."""
     task: str = "summary"
     trial: Mapping[str, Any] = field(default_factory=dict)
     """Settings that keep `vsbench check` quick. It cuts every count of epochs to 2 anyway."""
@@ -87,5 +88,5 @@ def setting(default: T, description: str, *, output: bool = False, **bounds: flo
 
 
 def lazy(target: str) -> Callable[..., Any]:
-    """The function 'package.module:name', imported on its first call, so that registering loads no torch."""
+    """Stands for the function 'package.module:name', and imports it only when it is first called."""
     return lambda *args: resolve_name(target)(*args)

@@ -1,4 +1,4 @@
-"""Protocols: validated TOML files that fix the splits, seeds, metrics and choice of delta."""
+"""The contents of a protocol file: the splits, the seeds, the metrics and how delta is chosen."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any, ClassVar, Literal, Self
@@ -16,7 +16,7 @@ class _Table(BaseModel):
 
 
 class Split(_Table):
-    """Videos by name, or by number counted from 1. Without `train`, all the others train."""
+    """One fold's videos, by name or by number from 1. Without `train`, all the other videos train."""
 
     test: Keys
     train: Keys | None = None
@@ -63,7 +63,7 @@ class Protocol(_Table):
 
     @model_validator(mode="after")
     def _named_after_its_own_folds(self) -> Self:
-        """A stored protocol may name a split file that its folds never came from."""
+        """Forget the split file's name if these folds can't have come from it, as in some old requests."""
         read = isinstance(self.folds, list) and all(
             fold.train and all(isinstance(key, str) for key in (*fold.train, *fold.test))
             for fold in self.folds
@@ -78,7 +78,7 @@ class Protocol(_Table):
 
     @property
     def identity(self) -> str:
-        """Equal for protocols whose results may share a table. The data's content is judged apart."""
+        """A hash that is equal for protocols whose results may share a table, if their data is the same."""
         apart = {"description", "seeds", "settings", "data", "train_files"}
         table = self.model_dump(exclude=apart if self.numbering else {*apart, "numbering"})
         for fold in table["folds"] if self.splits else ():
@@ -88,7 +88,7 @@ class Protocol(_Table):
         return digest(table)
 
     def chosen_folds(self, count: int, folds: Sequence[int] | None) -> list[int]:
-        """The folds that were asked for, of the `count` that the protocol has on its data."""
+        """Check the fold numbers that the user asked for. None means all `count` of them."""
         chosen = sorted(set(range(count) if folds is None else folds))
         if not chosen or not set(chosen) <= set(range(count)):
             raise UserError(f"{self.name} has folds 0 to {count - 1}. Ask for some of those.")

@@ -47,15 +47,15 @@ class Dataset:
 
 
 class Judge(ABC):
-    """Holds a dataset's test labels. Only the reporting side ever makes one."""
+    """Holds a dataset's test labels, and scores predictions. A process that trains never makes one."""
 
     digest: str
-    """Changes whenever a label does."""
+    """A hash of the labels. When it changes, stored predictions are scored again."""
     notes: Sequence[str] = ()
 
     @abstractmethod
     def curve(self, key: str, predictions: Any) -> Array:
-        """(checkpoints,) the first metric, for one item's prediction at each checkpoint."""
+        """(checkpoints,) the task's first metric on one item, given its prediction at each checkpoint."""
 
     @abstractmethod
     def score(self, key: str, prediction: Any) -> dict[str, float]:
@@ -83,42 +83,44 @@ class Judge(ABC):
 
 
 class Task(ABC):
+    """A kind of problem, such as summarizing or titling. It reads datasets and makes their judges."""
+
     name: str
     metrics: Mapping[str, str]
-    """Each column with its short heading. Rows are ranked on the first, and higher is better."""
+    """Maps each metric's column name to a short heading. Rows rank on the first, and higher is better."""
     stem: str
-    """Names the columns derived from the first metric: STEM_sd, STEM_oracle, STEM_low, STEM_high."""
+    """The prefix of the first metric's other columns. "f" gives f_sd, f_oracle, f_low and f_high."""
 
     @abstractmethod
     def files(self, protocol: Protocol, path: Path | None) -> list[Path]:
-        """The dataset's own path, then every other file that it is read from. None asks for the default."""
+        """The dataset's own path, then every other file that it reads. `path` is None without --data."""
 
     @abstractmethod
     def load(self, protocol: Protocol, path: Path) -> Dataset:
-        """The items and folds."""
+        """The items and folds. It must not give a test item its label."""
 
     @abstractmethod
     def training_set(self, path: Path) -> Dataset:
-        """For `vsbench train`: one fold, which trains on all that it may and tests nothing."""
+        """For `vsbench train`: a dataset with one fold, which has training items and needs no test items."""
 
     @abstractmethod
     def judge(self, protocol: Protocol, path: Path) -> Judge:
-        """The test labels."""
+        """A Judge that holds the test labels of the dataset at `path`."""
 
     @abstractmethod
     def accept(self, item: Any, prediction: Any) -> Any:
-        """The prediction as it is stored: a 1-d float32 array or a JSON value. Raises ValueError if unfit."""
+        """Convert a prediction to a 1-d float32 array or a JSON value. Raise ValueError if it is invalid."""
 
     @abstractmethod
     def samples(self) -> Dataset:
         """A tiny synthetic dataset with awkward items, for `vsbench check`."""
 
     def fingerprint(self, item: Any) -> dict[str, Any]:
-        """The fields of an item that a job's hash covers, by name. Stored jobs outlive any other field."""
+        """The fields of an item that go into a job's id. If any other field changes, nothing retrains."""
         return {each.name: getattr(item, each.name) for each in fields(item)}
 
     def outline(self, item: Any) -> Any:
-        """The part of an item that another file must share for stored predictions to apply to it."""
+        """What must match for `compare --data` to score stored predictions against another file."""
         return None
 
     def cost_item(self, like: Any) -> Any:

@@ -15,7 +15,7 @@ USER_ERROR = 2
 
 
 def _plugin_commands(taken: Collection[str]) -> Iterator[Callable[..., None]]:
-    """Those that can join the command line. Each of the others is reported in one line."""
+    """The plugins' commands that can be added. One that clashes or is malformed is reported and left out."""
     rivals: dict[str, list[Registration]] = {}
     for name, entries in registry().entries["command"].items():
         rivals.setdefault(get_command_name(name), []).extend(entries)

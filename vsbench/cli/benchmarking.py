@@ -1,4 +1,4 @@
-"""run, score and compare."""
+"""The commands run, score and compare."""
 
 from dataclasses import replace
 from pathlib import Path

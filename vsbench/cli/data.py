@@ -1,4 +1,4 @@
-"""data fetch, check and extract."""
+"""The commands data fetch, data check and data extract."""
 
 from pathlib import Path
 from typing import Annotated

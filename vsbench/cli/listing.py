@@ -1,4 +1,4 @@
-"""methods and protocols."""
+"""The commands methods and protocols."""
 
 from dataclasses import asdict, fields
 from typing import Annotated

@@ -20,7 +20,7 @@ Precision = Annotated[str, Option(help="auto, float32 or bfloat16")]
 
 
 class Command(TyperCommand):
-    """Refuses a second value for an option that takes one. Otherwise the first would be dropped."""
+    """Refuses a second value for an option that takes one. typer would silently drop the first."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         *_, given = self.make_parser(ctx).parse_args(list(args))

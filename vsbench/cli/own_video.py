@@ -1,4 +1,4 @@
-"""train and summarize."""
+"""The commands train and summarize."""
 
 from pathlib import Path
 from typing import Annotated

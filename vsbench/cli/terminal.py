@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def console(stderr: bool = False) -> Console:
-    """One that never reads users' text as markup."""
+    """A console that prints users' text as it is, and never as rich markup."""
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 

@@ -1,4 +1,4 @@
-"""A protocol together with the files that it is to be run on."""
+"""A benchmark is a protocol together with its task and the data files that it runs on."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,7 +37,7 @@ class Benchmark:
             raise UserError(f"{why}, and {self.protocol.name} is for {self.task.name}.")
 
     def stamps(self) -> tuple[object, ...]:
-        """Changes whenever one of the files does."""
+        """A value that changes whenever one of the files does."""
         return tuple(map(stamp, self.files))
 
 

@@ -16,7 +16,7 @@ FORMAT = 1
 
 
 class ModelCard(BaseModel):
-    """What a model's file says of it."""
+    """The description that is saved with a model's weights."""
 
     method: str
     settings: dict[str, Any]

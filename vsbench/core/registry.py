@@ -54,7 +54,7 @@ def registry() -> Registry:
 
 
 def offered_by(plugin: object) -> list[tuple[str, str, Any]]:
-    """What one plugin adds. Each has a manager of its own, so that its faults stay its own."""
+    """Each (kind, name, value) that a plugin adds. It gets its own manager, so its faults affect no other."""
     manager = pluggy.PluginManager("vsbench")
     manager.add_hookspecs(hooks)
     manager.register(plugin)
@@ -87,7 +87,7 @@ def references(task: str) -> list[Method]:
 
 
 def upgraded(method: str, settings: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
-    """The method and settings that mean today what these stored ones meant."""
+    """Translate a stored method name and settings into today's, through the method's `upgrade`."""
     upgrade = get_method(method).upgrade
     with user_errors(f"{method} can't upgrade the stored settings", Exception):
         name, values = upgrade(dict(settings)) if upgrade else (method, settings)

@@ -60,9 +60,10 @@ def _plain(config: Any) -> dict[str, Any]:
 
 
 def changed(method: Method, values: Mapping[str, Any], also: Collection[str] = ()) -> str:
-    """The settings that differ from the defaults, as they would be typed, and those in `also`.
+    """The settings that differ from the defaults, and those in `also`, as text such as "layers=6 heads=4".
 
-    A stored run may hold a setting that the method has lost, or lack a new one. That one shows as `name=?`.
+    A stored run may hold a setting that the method no longer has. It may also lack a setting that was added
+    later, which shows as `name=?`.
     """
     defaults = _plain(method.config())
     return " ".join(
@@ -85,7 +86,7 @@ def named_files(method: Method, resolved: Mapping[str, Any]) -> list[Path]:
 
 
 def grid(values: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """Every combination. A list, or text with commas, gives a setting several values."""
+    """Every combination of the settings' values. A list, or text with commas, gives several values."""
     axes = {name: _choices(value) for name, value in values.items()}
     check_job_count(math.prod(map(len, axes.values())))
     return [dict(zip(axes, combination, strict=True)) for combination in product(*axes.values())]

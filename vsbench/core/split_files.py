@@ -39,7 +39,7 @@ def _is_split(entry: Any) -> bool:
 
 
 def _lines(content: str) -> list[dict[str, list[str]]]:
-    """CSTA's layout."""
+    """Parse CSTA's layout, which has one `dataset/split/train keys/test keys` on each line."""
     entries = []
     for number, line in enumerate(content.splitlines(), 1):
         if not line.strip() or line.lstrip().startswith("#"):

@@ -34,7 +34,7 @@ def require_extra(extra: str, *modules: str, project: str = "vsbench") -> None:
 
 @contextmanager
 def user_errors(subject: object, *kinds: type[Exception]) -> Iterator[None]:
-    """Turn a library's complaint about an input into a UserError that names the input."""
+    """Turn exceptions of these kinds into a UserError whose message starts with `subject`."""
     try:
         yield
     except kinds as error:
@@ -42,7 +42,7 @@ def user_errors(subject: object, *kinds: type[Exception]) -> Iterator[None]:
 
 
 class DamagedFile(UserError):
-    """A stored file can't be trusted."""
+    """A stored file is truncated or corrupt."""
 
 
 def warn(message: str) -> None:

@@ -18,7 +18,7 @@ Location: TypeAlias = str | Path
 
 
 def as_list(values: Any) -> list[Any]:
-    """None, one name or path, or several, as a list."""
+    """Make a list from None, from one name or path, or from several."""
     return [values] if isinstance(values, str | Path) else list(values or ())
 
 
@@ -29,7 +29,7 @@ def read_text(path: Path) -> str:
 
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
-    """A temporary name that becomes `path` if the block succeeds, so that a file that exists is whole."""
+    """Gives a temporary path to write to, and renames it to `path` only if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{secrets.token_hex(8)}.part")
     try:
@@ -55,7 +55,7 @@ def check_output(out: Path, *inputs: Path | None) -> None:
 
 
 def format_for(out: Path, formats: Mapping[str, T], *inputs: Path | None) -> T:
-    """What `formats` holds for the suffix of an output that passes `check_output`."""
+    """Check an output's name, and return the entry of `formats` for its suffix."""
     check_output(out, *inputs)
     if out.suffix.lower() not in formats:
         raise UserError(
@@ -88,7 +88,7 @@ def files_in(folder: Path) -> list[Path]:
 
 
 def stamp(path: Path) -> tuple[str, int, int, int, int]:
-    """Changes whenever the file does."""
+    """The file's path, inode, size and times: a cheap value that changes whenever the file does."""
     with user_errors(f"Can't read {path}", OSError):
         stat = path.stat()
     return str(path.absolute()), stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns

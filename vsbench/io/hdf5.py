@@ -15,7 +15,7 @@ MAX_VALUES = 2**29
 
 
 class InvalidData(ValueError):
-    """What is wrong with one video. Readers collect these, so that all are reported at once."""
+    """A faulty array or video. Readers collect these, so that they can report every fault at once."""
 
 
 @contextmanager
@@ -36,9 +36,9 @@ def open_hdf5(path: Path) -> Iterator[h5py.File]:
 
 
 def _open(path: Path) -> h5py.File:
-    """Without a lock, which NFS may not give and another program may hold.
+    """Open without a lock, because NFS may not give one and another program may hold it.
 
-    If this process has the file open already, as a notebook may, HDF5 wants the same kind of lock again.
+    If this process already has the file open, as a notebook may, HDF5 insists on the same kind of lock.
     """
     for locking in (False, "best-effort"):
         try:

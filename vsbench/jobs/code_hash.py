@@ -140,7 +140,7 @@ def _imported_by(node: ast.AST) -> Iterator[str]:
 
 
 def owner_of(path: Path) -> str | None:
-    """The package that installed this file, or "python". None means that it is the user's own."""
+    """The package that installed this file, or "python". None means that the file is the user's own code."""
     if path.is_relative_to(CORE):
         return "vsbench"
     for folder in (Path(entry) for entry in sys.path if str(path).startswith(str(entry))):

@@ -13,7 +13,7 @@ from vsbench.jobs.store import Result
 
 
 def checkpoints(method: Method, train: Sequence[Any], config: Any, context: Context) -> Iterator[Checkpoint]:
-    """The method's checkpoints, shown as progress as they come."""
+    """Run the method's `fit`, and yield each checkpoint after reporting it as progress."""
     epoch, epochs, stages = -1, getattr(config, "epochs", None), None
     reported: set[str] = set()
     for epoch, checkpoint in enumerate(method.fit(tuple(train), config, context)):
@@ -61,7 +61,7 @@ def fit_and_predict(
 def fit_chosen(
     method: Method, train: Sequence[Any], config: Any, context: Context, keep: Callable[[Checkpoint], Any]
 ) -> tuple[int, Any]:
-    """The number of the checkpoint that the method's rule chooses, and what `keep` made of it."""
+    """Train, and return the chosen checkpoint's number and `keep(checkpoint)`, which is called at once."""
     rule, best = checkpoint_rule(method.select), list[Candidate]()
     for number, checkpoint in enumerate(checkpoints(method, train, config, context)):
         best = select(rule, [*best, Candidate(number, stats_of(checkpoint))])

@@ -20,7 +20,7 @@ from vsbench.jobs.store import Request, Store
 
 
 def locate(name: str) -> Path:
-    """The file that a record means: its name is absolute, or else lies within a folder of `sys.path`."""
+    """The file behind a recorded name, which is either absolute or relative to a folder of `sys.path`."""
     return next((path for entry in sys.path if (path := Path(entry, name).absolute()).exists()), Path(name))
 
 
@@ -29,11 +29,11 @@ def changed(path: object) -> UserError:
 
 
 class ImportWatcher:
-    """One for each worker process, which serves one plugin."""
+    """Each worker process has one, and runs the jobs of one plugin only."""
 
     def __init__(self) -> None:
         self.code = Code()
-        """What was loaded here and is not in the plan."""
+        """The files that this worker has loaded beyond those that the plan knew of."""
         self._roots = [Path(entry).absolute() for entry in sys.path]
         self._packages: set[Path] = set()
         self._started = time.time()
@@ -83,7 +83,7 @@ class ImportWatcher:
             raise changed(path)
 
     def _counts(self, path: Path, is_code: bool, request: Request, store: Store) -> bool:
-        """The user's own modules count, and the data files in their packages. What this run wrote doesn't."""
+        """Whether the file is an input: a module of the user's, or a data file in one of its packages."""
         if is_code:
             # Libraries such as torch generate modules in a temporary folder, and import them.
             own = owner_of(path) is None and path.is_file()

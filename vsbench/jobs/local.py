@@ -28,7 +28,7 @@ def missing_jobs(store: Store, requests: Sequence[Request], monitor: Monitor) ->
 
 
 class _WorkerProcess:
-    """One worker process. After a failed job it gets a new one, because a CUDA error outlasts its job."""
+    """One worker. Its process is replaced after a failed job, because a CUDA error would break later jobs."""
 
     def __init__(self, environment: Mapping[str, str]) -> None:
         self.environment = {**os.environ, **environment}
@@ -36,7 +36,7 @@ class _WorkerProcess:
         self.module = ""
 
     def run(self, spec: JobSpec, monitor: Monitor) -> str | None:
-        """What went wrong, if anything did."""
+        """Run one job. Returns what went wrong, or None if it succeeded."""
         if spec.module != self.module:  # all that a worker has loaded must belong to one plugin
             self.close()
         self.module = spec.module

@@ -57,7 +57,7 @@ class _Stage:
 
 
 def seconds_left(usual: float, running: Sequence[float], waiting: int, workers: int) -> float:
-    """Until the last job ends, if each takes `usual` seconds and those `running` have had so many already."""
+    """The time until the last job ends. Each takes `usual` seconds, and `running` holds the times so far."""
     free = sorted([max(0, usual - spent) for spent in running] + [0] * (workers - len(running)))
     rounds, last = divmod(waiting - 1, workers)
     return free[last] + (rounds + 1) * usual
@@ -68,7 +68,7 @@ def _left(seconds: float) -> str:
 
 
 class TextMonitor(Monitor):
-    """Gives each job's stage, epoch, values and time left. Once one has ended, also the whole run's."""
+    """Prints each job's stage, epoch and time left, and the whole run's time left once a job has ended."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -105,7 +105,7 @@ class TextMonitor(Monitor):
                 self._show_all()
 
     def show(self, job: str, line: str, epoch: int, epochs: int | None) -> None:
-        """A line when a stage ends, and now and then before that."""
+        """Print a line when a stage ends, and every so often before that."""
         now = time.monotonic()
         if epoch == epochs or now - self._printed.setdefault(job, now) >= SECONDS_BETWEEN_LINES:
             self._printed[job] = now

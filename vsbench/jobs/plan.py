@@ -1,4 +1,4 @@
-"""From methods, settings and a protocol to requests and their jobs."""
+"""Turns methods, settings and a protocol into requests, each with its list of jobs."""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -49,10 +49,12 @@ class CodeVersions:
 
 @dataclass(frozen=True)
 class Manifest:
-    """A dataset's content hashes and folds: all that planning needs, with none of its arrays."""
+    """A dataset's folds and content hashes, without its arrays. It is all that planning needs."""
 
     inputs: str
+    """A hash of every item."""
     outline: str
+    """A hash of the test items' `Task.outline`."""
     features: str
     synthetic: bool
     tests: list[list[str]]
@@ -78,7 +80,7 @@ class Manifest:
 
 
 def training_key(request: Request, seed: int, manifest: Manifest, fold: int) -> list[Any]:
-    """What, besides its settings, decides how a method trains. Cached stages are stored under it too."""
+    """Everything besides the settings that decides how a method trains. Cached stages use this key too."""
     files = list(request.files.values())
     return [request.method, request.source, files, seed, request.precision, manifest.training[fold]]
 
@@ -94,14 +96,14 @@ def swept_setting(method: Method, protocol: Protocol) -> str | None:
 
 
 def protocol_settings(method: Method, protocol: Protocol) -> dict[str, Any]:
-    """What the protocol sets, in place of the method's defaults."""
+    """The settings that the protocol gives the method, in place of the method's own defaults."""
     sweep = protocol.sweep
     fixed = {sweep.setting: sweep.values[0]} if sweep.setting in settings.names(method) else {}
     return fixed | protocol.settings.get(method.name, {})
 
 
 def departures(method: Method, values: Mapping[str, Any], protocol: Protocol) -> list[str]:
-    """The settings that differ from those of a plain `run` under this protocol. The default row has none."""
+    """The settings that differ from what `run` would use without --set. The default row has none."""
     try:
         plain = settings.resolve(method, protocol_settings(method, protocol))
     except UserError:  # a stored protocol may set what today's method no longer takes
@@ -111,7 +113,7 @@ def departures(method: Method, values: Mapping[str, Any], protocol: Protocol) ->
 
 
 def shown_settings(method: Method, values: Mapping[str, Any], protocol: Protocol) -> str:
-    """The settings that a row's name shows. Only the default row's name can be bare."""
+    """The settings that a row's name shows, as text. Only the default row can have none to show."""
     if swept := swept_setting(method, protocol):
         values = {**values, swept: getattr(method.config(), swept)}
     return settings.changed(method, values, departures(method, values, protocol))
@@ -120,7 +122,10 @@ def shown_settings(method: Method, values: Mapping[str, Any], protocol: Protocol
 def grid_points(
     methods: Sequence[Method], protocol: Protocol, values: Mapping[str, Any]
 ) -> list[tuple[Method, Any]]:
-    """Each method with each resolved point of its grid. A setting goes to the methods that have it."""
+    """Each method with its full settings, once for each point of the grid in `values`.
+
+    A setting applies only to the methods that have it.
+    """
     known = {name for method in methods for name in settings.names(method)}
     for name in values.keys() - known:
         raise unknown(f"setting of {', '.join(method.name for method in methods)}:", name, known)
@@ -145,6 +150,8 @@ def grid_points(
 
 @dataclass(frozen=True)
 class Planner:
+    """Makes the requests for one protocol on one dataset. `seeds` and `folds` default to the protocol's."""
+
     protocol: Protocol
     data: Path
     manifest: Manifest

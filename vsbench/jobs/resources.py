@@ -16,10 +16,10 @@ def cores() -> int:
 def worker_environments(
     jobs: int | None, gpus: Sequence[int], device: str, asked: int
 ) -> list[dict[str, str]]:
-    """Each worker's environment.
+    """The environment variables of each worker, for a command that asks for `asked` jobs in all.
 
-    The thread count can change a result's last bits, so it follows from the machine and the number of jobs
-    that the command asks for, and never from how many of them happen to be missing.
+    The number of threads can change the last bits of a result. So it depends on how many jobs the command
+    asks for, and never on how many of them happen to be missing.
     """
     if jobs is not None and jobs < 1:
         raise UserError("Ask for at least one job at a time.")

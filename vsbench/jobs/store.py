@@ -20,6 +20,8 @@ FORMAT = 1
 
 
 class Job(BaseModel, frozen=True):
+    """One training of one method, with one choice of settings, on one fold with one seed."""
+
     model_config = ConfigDict(populate_by_name=True)
 
     id: str
@@ -30,7 +32,7 @@ class Job(BaseModel, frozen=True):
 
 
 class Request(BaseModel, frozen=True):
-    """One method with one choice of settings, asked for under one protocol on one dataset."""
+    """A record of what a user asked for: one method with its settings, under one protocol on one dataset."""
 
     format: int = FORMAT
     method: str
@@ -50,6 +52,7 @@ class Request(BaseModel, frozen=True):
     rule: Rule = Rule()
     protocol: Protocol
     data: str
+    """The dataset's path. The next four fields are copied from its Manifest."""
     inputs: str
     outline: str
     features: str
@@ -79,6 +82,8 @@ def distinct_jobs(requests: Sequence[Request]) -> dict[str, tuple[Request, Job]]
 
 @dataclass
 class Result:
+    """What a finished job stores. `stats` holds what the method reported at each checkpoint."""
+
     predictions: list[Any]
     """For each test item, a (checkpoints, length) float32 array or a list of JSON values."""
     stats: list[dict[str, float]]
@@ -124,7 +129,7 @@ class Store:
         return sorted(found, key=lambda request: request.time), damaged
 
     def imports(self, plugin: str) -> list[tuple[str, str]]:
-        """The name and hash of each further file that this code has loaded, as it was the first time."""
+        """The name and first hash of each file that this plugin's jobs loaded, beyond its known code."""
         found = []
         for path in sorted((self.root / "imports" / plugin).glob("[!.]*.json")):
             with user_errors(

@@ -43,7 +43,7 @@ class JobSpec(BaseModel):
     device: str
     command: list[str]
     module: str
-    """The plugin's. One worker gets the jobs of one plugin only."""
+    """The module of the method's plugin. A worker runs the jobs of one plugin only."""
 
 
 @lru_cache(maxsize=1)
@@ -55,13 +55,13 @@ def _open(protocol_json: str, data: str) -> tuple[Dataset, Manifest]:
 
 
 def _copies(dataset: Dataset, keys: list[str]) -> list[Any]:
-    """torch can write through a read-only array, and the next job reuses the dataset."""
+    """Each job gets copies, because torch can write to a read-only array and the next job reuses the data."""
     return [replace(deepcopy(dataset.items[key])) for key in keys]
 
 
 @cache
 def _load(module: str, files: tuple[tuple[str, str], ...]) -> Code:
-    """Once in a worker's life: an edit to a file that it has loaded already can't reach its jobs."""
+    """Check the plugin's files and import it, once per worker. Later edits can't affect what it loaded."""
     for name, planned in files:
         if content_of(locate(name)) != planned:
             raise changed(name)
@@ -70,7 +70,7 @@ def _load(module: str, files: tuple[tuple[str, str], ...]) -> Code:
 
 
 def _check_plan(request: Request, method: Method) -> None:
-    """The process that planned the job may have loaded the plugin before an edit."""
+    """Refuse an outdated plan: the process that made it may have loaded the plugin before an edit."""
     if (request.rule, request.changed) != (
         method.select,
         shown_settings(method, request.settings, request.protocol),

@@ -1,4 +1,4 @@
-"""Decides which stored jobs each row stands for, and which row of a method ranks. It reads no figure."""
+"""Decides which stored jobs each row stands for, and which row of a method ranks. It reads no scores."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -22,10 +22,10 @@ class Entry:
     """A row before it is scored."""
 
     request: Request
-    """It holds all of the row's jobs, which one version of the code made."""
+    """A request with all of the row's jobs. They were all made by the same version of the code."""
     finished: bool
     outdated: str
-    """Why running it again would train afresh, or "" if it wouldn't."""
+    """Why `run` would train this row again, or "" if it is up to date."""
     notes: list[str] = field(default_factory=list)
     departures: int = 0
     """How many settings differ from those of a plain `run` under the protocol."""
@@ -48,13 +48,13 @@ class Entry:
         return {job.fold for job in self.request.jobs}
 
     def can_replace(self, other: "Entry") -> bool:
-        """To score predictions under a name that is in use is to ask for that row to be replaced."""
+        """A run replaces a finished one only if it is finished and as large. An import always does."""
         as_large = len(self.folds) >= len(other.folds) and len(self.request.jobs) >= len(other.request.jobs)
         return self.request.imported or not other.finished or (self.finished and as_large)
 
 
 def stored_requests(store: Store) -> tuple[list[Request], list[str]]:
-    """Every request in the terms of today's plugins, oldest first, and a line for each problem."""
+    """Every request, oldest first and upgraded to today's settings, and a message for each problem."""
     requests, problems = store.requests()
     for index, request in enumerate(requests):
         if _is_known(request):
@@ -139,7 +139,10 @@ def _outdated(request: Request, versions: CodeVersions) -> str:
 
 
 def _shown(asked: Sequence[Request], versions: CodeVersions) -> Entry:
-    """Requests of one version add their jobs together. A later version takes over once it is as large."""
+    """Choose which version of the code a row shows. A later version takes over once its run is as large.
+
+    Requests that were made with the same version add their jobs together.
+    """
 
     def stored(request: Request) -> int:
         return sum(versions.store.job_path(job).exists() for job in request.jobs)

@@ -40,7 +40,7 @@ def stored_tables(store: Store, protocols: Sequence[Protocol], data: Path | None
 
 
 def _under(protocol: Protocol, requests: Sequence[Request]) -> list[Request]:
-    """The requests made under this protocol as it is now. Without --splits, every split file's count."""
+    """The requests made under this protocol as it is now. Without --splits, those of any split file count."""
 
     def matches(other: Protocol) -> bool:
         borrow = other.splits and not protocol.splits
@@ -55,7 +55,7 @@ def _under(protocol: Protocol, requests: Sequence[Request]) -> list[Request]:
 
 
 class Grouper:
-    """`data`, if given, takes the place of the remembered files under each protocol that it fits."""
+    """Finds each request's data and table. `data` replaces the recorded file wherever the videos match."""
 
     def __init__(self, store: Store, data: Path | None = None) -> None:
         self.store, self.data = store, data
@@ -114,7 +114,7 @@ class Grouper:
         return table
 
     def _remembered(self, request: Request, others: Sequence[Request]) -> Scorer:
-        """The request's own file or, if that is gone, the same data from another request or the cache."""
+        """Open the request's file. If it is gone, look for the same data in other requests and the cache."""
         if Path(request.data).exists():
             return self._open(request.protocol, request.data)
         for path in [*dict.fromkeys(each.data for each in others if each.inputs == request.inputs), None]:

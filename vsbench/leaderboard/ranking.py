@@ -36,9 +36,10 @@ def paired(first: Row, second: Row, metric: str) -> Paired | None:
 
 
 def rank(rows: list[Row], task: Task) -> list[Row]:
-    """The rows that compete come first.
+    """Rank the rows that compete, test each against the best, and return all rows in display order.
 
-    They are complete, cover the same folds, keep to the budget, use no test label, and are not variants.
+    A row competes if it is complete, covers every fold that any row does, keeps to the budget, uses no test
+    label, and is not a variant.
     """
     metric = next(iter(task.metrics))
     entrants = [row for row in rows if row.items and row.kind != "human"]

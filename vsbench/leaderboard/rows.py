@@ -1,4 +1,4 @@
-"""One row of a leaderboard, from the jobs that were asked for."""
+"""Builds one row of a leaderboard from its jobs: it selects among them, and averages their scores."""
 
 import json
 import math
@@ -22,7 +22,7 @@ from vsbench.leaderboard.stability import stability
 from vsbench.leaderboard.statistics import interval
 
 Items = dict[int, dict[str, dict[str, float]]]
-"""Fold, then test item, then metric."""
+"""Values indexed as [fold][test item][metric]."""
 
 
 @dataclass
@@ -38,7 +38,7 @@ class Row:
     notes: list[str] = field(default_factory=list)
     figures: dict[str, Any] = field(default_factory=dict)
     items: Items = field(default_factory=dict)
-    """Averaged over seeds. Empty for a row with no figures of its own."""
+    """Each test item's metrics, averaged over seeds. Empty for a blank or quoted row."""
     request: Request | None = None
     chosen: dict[Job, JobScores] = field(default_factory=dict)
 
@@ -47,7 +47,10 @@ class Row:
         return f"{self.method} {self.settings}".strip()
 
     def units(self, metric: str, folds: Iterable[int] | None = None) -> tuple[list[str], Array, Array]:
-        """Each item once, with its mean value and its weight in the mean over items, then folds."""
+        """The test items' keys, values and weights. The weighted mean of the values is the row's figure.
+
+        An item that several folds test appears once, so that statistics treat it as one sample.
+        """
         seen: dict[str, list[tuple[float, float]]] = defaultdict(list)
         for fold in self.items if folds is None else folds:
             for key, values in self.items[fold].items():
@@ -66,7 +69,7 @@ class Row:
 
 
 def _mean(values: Iterable[float]) -> float:
-    """Of the values that exist."""
+    """The mean of the values that are not NaN."""
     known = [value for value in values if not math.isnan(value)]
     return fmean(known) if known else math.nan
 
@@ -77,7 +80,7 @@ def _rule_of(request: Request) -> SelectionRule:
 
 
 def blank_row(entry: Entry) -> Row:
-    """What can be said of an entry without any of its jobs."""
+    """A row with its name and notes, and no scores."""
     request, protocol = entry.request, entry.request.protocol
     row = Row(request.method, entry.settings, request=request, variant=entry.variant)
     row.kind = "imported" if request.imported else "measured"
@@ -98,7 +101,7 @@ def blank_row(entry: Entry) -> Row:
 
 
 def measured_row(entry: Entry, scorer: Scorer) -> Row:
-    """A row has figures only if every job that was asked for is there."""
+    """A row with its scores. It stays blank unless every job that was asked for is stored."""
     request, row, scored = entry.request, blank_row(entry), {}
     for job in request.jobs:
         try:

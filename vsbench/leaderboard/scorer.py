@@ -1,4 +1,4 @@
-"""Scores stored jobs against labels, and remembers the figures for as long as nothing changes."""
+"""Scores stored jobs against the labels. Scores are cached until the job, the data or the code changes."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -28,7 +28,7 @@ R = TypeVar("R", bound=Cached)
 
 
 class DatasetInfo(Cached):
-    """What a report needs of a dataset when all of its jobs are scored already."""
+    """What a leaderboard needs to know of a dataset. With this cached, the dataset is not parsed again."""
 
     manifest: Manifest
     labels: str
@@ -90,7 +90,7 @@ class Scorer:
         return self._cached(DatasetInfo, key, work)
 
     def score(self, request: Request, job: Job) -> JobScores:
-        """Raises Damaged if the job's file is, and FileNotFoundError if there is none."""
+        """Raises DamagedFile if the job's file is corrupt, and FileNotFoundError if it is missing."""
         stat = self.store.job_path(job).stat()
         protocol, keys = self.benchmark.protocol, request.tests[job.fold]
         rules = [protocol.budget, protocol.reduction, protocol.ranks, request.rule]
@@ -98,7 +98,7 @@ class Scorer:
         return self._cached(JobScores, key, lambda: self._score(request, job, keys))
 
     def can_score(self, request: Request) -> bool:
-        """Whether every job is there and whole. Where the figures are remembered, it opens no job's file."""
+        """Whether every job is stored and undamaged. A job whose scores are cached is not opened."""
         try:
             return all(self.score(request, job) for job in request.jobs)
         except (FileNotFoundError, DamagedFile):
@@ -137,7 +137,7 @@ class Scorer:
 
     @cached_property
     def _inputs(self) -> list[str]:
-        """The code that scores, and the bytes of the data."""
+        """Hashes of the scoring code and of the data files, which are part of every cache key."""
         code = [_core_digest()]
         if not (module := registry().entry("task", self.benchmark.task.name).module).startswith("vsbench."):
             code.append(code_of(module).digest)

@@ -8,7 +8,7 @@ TAIL = 20
 
 
 def stability(curve: Array) -> dict[str, float]:
-    """Empty for a curve of one point."""
+    """Six figures for a (checkpoints,) curve, or none if it has only one point."""
     if len(curve) < 2:
         return {}
     tail, steps, span = curve[-TAIL:], np.diff(curve), np.ptp(curve)

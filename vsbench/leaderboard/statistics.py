@@ -25,6 +25,7 @@ def paired_p(differences: Array, weights: Array) -> float:
 
 
 def holm(p_values: Array) -> Array:
+    """Holm's correction of p-values, for making several tests at once."""
     order = np.argsort(p_values)
     adjusted = np.empty(len(order))
     adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))

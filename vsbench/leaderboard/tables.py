@@ -1,4 +1,4 @@
-"""Sorts the store's requests into tables. Different data, features or splits never share one."""
+"""A leaderboard is a list of tables. Each holds the rows of one protocol on one dataset."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -31,7 +31,7 @@ class Table:
     notes: list[str] = field(default_factory=list)
     rows: list[Row] = field(default_factory=list)
     difference: str = ""
-    """What tells this table from others that would have the same title."""
+    """Added to the title if another table would otherwise have the same one."""
     paired_rows: Sequence[str] = ()
     pairs: list[Paired] = field(default_factory=list)
     """If just two rows were named, the first's figures minus the second's."""

@@ -1,4 +1,4 @@
-"""Moves shot boundaries from sampled steps to the very frames of the cuts, so that none flashes by."""
+"""Moves shot boundaries to the exact frames of the cuts, so that no frame of the next shot flashes by."""
 
 from dataclasses import replace
 
@@ -20,7 +20,7 @@ def picks_to_the_end(clip: Clip) -> Array:
 
 
 def snap_to_cuts(clip: Clip, video: Video) -> Video:
-    """Each boundary goes to the sharpest change in the step before it, if that stands out."""
+    """Move each boundary to the sharpest change of picture in the step before it, if one stands out."""
     bounds = video.shots[1:, 0]
     earlier = video.picks[video.picks.searchsorted(bounds) - 1]
     wanted = sorted(

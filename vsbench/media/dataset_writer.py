@@ -1,4 +1,4 @@
-"""The HDF5 file that extraction writes: what it holds already, and adding to it."""
+"""Reads and adds to the HDF5 file that `vsbench data extract` writes."""
 
 import shutil
 from itertools import count
@@ -14,7 +14,7 @@ from vsbench.media.matching import AnnotatedDataset
 
 
 def finished_groups(out: Path, backbone: str, like: AnnotatedDataset | None) -> dict[str, str]:
-    """The group that an earlier run made from each source."""
+    """For each video that an earlier run extracted, its hash and the name of its group."""
     if not out.exists():
         return {}
     with open_hdf5(out) as file:
@@ -29,7 +29,7 @@ def finished_groups(out: Path, backbone: str, like: AnnotatedDataset | None) -> 
 
 
 def assemble(out: Path, fresh: dict[str, Path], backbone: str, like: AnnotatedDataset | None) -> list[str]:
-    """Write what `out` held and the fresh videos. One whose file has changed replaces its older self."""
+    """Add the `fresh` videos to `out`, and return its groups. A changed video replaces its old group."""
     with user_errors(f"Can't write {out}", OSError), atomic_path(out) as temporary:
         if out.exists():
             shutil.copyfile(out, temporary)

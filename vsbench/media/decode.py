@@ -23,7 +23,7 @@ _EPSILON = 1e-6
 
 @contextmanager
 def opened(path: Path) -> Iterator[av.container.InputContainer]:
-    """Local files alone: a playlist can't make this fetch anything."""
+    """Open a local file. Other protocols are blocked, so a playlist can't make FFmpeg fetch anything."""
     with (
         user_errors(f"{path} can't be read as a video, and may be truncated", av.FFmpegError, OSError),
         av.open(path.absolute(), options={"protocol_whitelist": "file"}) as container,
@@ -94,7 +94,7 @@ class Clip:
         return np.unique(self.frame_at(np.arange(steps) / STEPS_PER_SECOND))
 
     def frames(self, wanted: Sequence[int] | Array) -> Iterator[av.VideoFrame]:
-        """These frames, whose numbers must rise. Long gaps are sought over, and unneeded B-frames skipped."""
+        """Decode these frames, whose numbers must rise. It skips long gaps and unneeded B-frames."""
         stamps = self.stamps[wanted].tolist()
         with opened(self.path) as container:
             stream = container.streams[self.stream]

@@ -82,7 +82,7 @@ class Backbone:
 
 @contextmanager
 def _two_workers() -> Iterator[ThreadPoolExecutor]:
-    """Each has half of torch's threads. As one team, all would wait whenever the decoder took a core."""
+    """Two threads with half of torch's cores each. One big team would stall while the decoder took a core."""
     threads = torch.get_num_threads()
     try:
         with ThreadPoolExecutor(2, initializer=lambda: torch.set_num_threads(max(1, threads // 2))) as pool:

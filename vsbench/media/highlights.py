@@ -51,7 +51,7 @@ class Summary:
 
 
 def choose(clip: Clip, video: Video, scores: Array, budget: float) -> Summary:
-    """The evaluator's knapsack, with shots weighed by their time. If none fits, the best is trimmed."""
+    """Pick shots by the evaluator's knapsack, weighing each by its duration. If none fits, trim the best."""
     values = ShotMeans(video.picks, video.shots)(scores[None])
     room = budget * clip.duration
     # At a constant frame rate the unit is one frame, as in the evaluator. Long clips get a coarser one.

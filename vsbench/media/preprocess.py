@@ -15,7 +15,7 @@ SECONDS_PER_SHOT = 5
 
 
 def shot_count(rule: str) -> Callable[[float], int | None]:
-    """From the rule that the user gave to a count for each duration. None leaves it to the penalty."""
+    """Turn --shots into a function from duration to shot count. A count of None lets the penalty choose."""
     if rule == "rate":
         return lambda duration: math.ceil(duration / SECONDS_PER_SHOT - 1e-6)
     if rule == "penalty":

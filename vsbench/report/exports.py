@@ -1,4 +1,4 @@
-"""A report as the text of each export format. Users' text stays text in all of them."""
+"""The export formats. Each escapes users' text, so that a name is never read as markup or a formula."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""A report as booktabs tables that compile, whatever text they hold."""
+"""A leaderboard as LaTeX booktabs tables, which compile whatever text they hold."""
 
 import unicodedata
 

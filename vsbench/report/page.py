@@ -24,7 +24,7 @@ def _picture(figure: Figure) -> str:
 
 
 def _items(table: Table) -> Iterator[dict[str, Any]]:
-    """Each test item, as each row's first run on it predicted it."""
+    """A picture or text for each test item, showing what each row predicted in its first job on that item."""
     assert table.scorer
     predictions: dict[str, dict[str, Any]] = {}
     rows = [row for row in table.rows if row.kind != "reference"]

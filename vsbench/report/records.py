@@ -1,4 +1,4 @@
-"""A report as plain records, for DataFrames, CSV and JSON."""
+"""A leaderboard as a DataFrame, which the CSV and JSON exports are written from."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any

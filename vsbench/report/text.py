@@ -1,4 +1,4 @@
-"""A report as tables of rounded text, for the terminal, Markdown, LaTeX and HTML."""
+"""A leaderboard as tables of rounded text, for the terminal, Markdown, LaTeX and HTML."""
 
 import math
 from collections import defaultdict

@@ -36,6 +36,7 @@ def folds_of(protocol: Protocol, source: VideoFile) -> list[Fold]:
 
 
 def load(protocol: Protocol, path: Path) -> Dataset:
+    """The dataset's videos and folds, with any training videos that come from other files."""
     source = open_videos(path, protocol.dataset)
     folds, items = folds_of(protocol, source), dict(source.videos)
     for number, name in enumerate(protocol.train_files):

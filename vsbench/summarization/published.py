@@ -32,7 +32,7 @@ _TABLE_II = [
 
 
 def quoted_rows(protocol: Protocol) -> list[dict[str, Any]]:
-    """No rows, unless the protocol measures F as the paper did."""
+    """The paper's rows if this protocol measures F as the paper did, and otherwise none."""
     dataset, same = protocol.dataset, {"task", "folds", "budget", "reduction", "train_files", "transfer"}
     if dataset not in ("summe", "tvsum") or protocol.numbering == "file":
         return []

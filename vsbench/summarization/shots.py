@@ -18,7 +18,7 @@ _EVENNESS = 1e-10  # times a shot's squared length: breaks ties, as in a still p
 
 
 def default_count(n_frames: int) -> int:
-    """The count in the standard files."""
+    """The number of shots that the standard files give a video of this length."""
     return math.ceil(n_frames / FRAMES_PER_SHOT)
 
 
@@ -88,7 +88,7 @@ def _exact(table: Array, count: int | None) -> Array:
 
 
 def _priced(table: Array, price: float) -> tuple[Array, float]:
-    """The starts and scatter that are best when each shot costs `price`. No equal count does better."""
+    """The best shot starts, and their scatter, when each shot costs `price`. It is optimal for that count."""
     steps, longest = table.shape
     best = np.full(steps + longest, np.inf)  # backwards, so that each step reads a plain slice
     best[steps] = 0

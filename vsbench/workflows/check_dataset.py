@@ -1,4 +1,4 @@
-"""Everything that is wrong with a dataset's file, at once."""
+"""`vsbench data check`: report everything that is wrong with a dataset's file, at once."""
 
 from pathlib import Path
 

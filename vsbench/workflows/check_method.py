@@ -1,4 +1,4 @@
-"""The conformance suite: does a method keep the plugin contract?"""
+"""`vsbench check`: train a method briefly on awkward items, and test that it behaves as a plugin must."""
 
 import subprocess
 import sys
@@ -87,7 +87,7 @@ class Suite:
 
 
 def check(name: str, values: Mapping[str, Any] | None = None) -> dict[str, str | None]:
-    """Each check with its fault, if any. Checks that depend on one that failed are left out."""
+    """Maps each check to its fault, or to None if it passed. Checks after a failed training are left out."""
     method = get_method(name)
     brief = {each: 2 for each in settings.names(method) if each.endswith("epochs")}
     config = settings.configure(method, {**brief, **method.trial, **(values or {})})

@@ -1,4 +1,4 @@
-"""Scores arrays directly, with no store. Labels are read once, so it suits a training loop."""
+"""`vsbench.evaluate`: score arrays directly, with no runs folder. It is quick enough for a training loop."""
 
 import warnings
 from collections.abc import Mapping, Sequence

@@ -1,6 +1,6 @@
-"""From video files to a dataset in the field's layout.
+"""`vsbench data extract`: turn video files into a dataset in the field's HDF5 layout.
 
-Each video's arrays are first stored by themselves, so that an interrupted run loses only the one in hand.
+Each video's arrays go into a file of their own first, so an interrupted run loses at most one video's work.
 """
 
 import os

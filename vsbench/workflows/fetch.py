@@ -1,4 +1,4 @@
-"""Downloads a standard dataset. Nothing else in the core touches the network."""
+"""`vsbench data fetch`: download a standard dataset."""
 
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from vsbench.summarization.datasets.demo import demo_file
 
 
 def _download(url: str, temporary: str, _: object) -> None:
-    """pooch's temporary file is private. Made anew, it follows the umask, so a lab can share its cache."""
+    """Replace pooch's private temporary file with one that follows the umask, so a lab can share it."""
     import pooch
 
     Path(temporary).unlink()
@@ -17,7 +17,7 @@ def _download(url: str, temporary: str, _: object) -> None:
 
 
 def fetch(dataset: str, folder: Path | None = None) -> Path:
-    """The dataset's folder. A file gets its name only once it is whole and its digest is right."""
+    """Download the dataset and return its folder. A file gets its name only once its digest is right."""
     import pooch  # slow to import, and most runs download nothing
 
     if dataset == "demo":

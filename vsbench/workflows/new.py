@@ -1,4 +1,4 @@
-"""Writes a new plugin's package."""
+"""`vsbench new`: write the package of a new plugin."""
 
 import re
 from pathlib import Path

@@ -48,12 +48,15 @@ def run(
     """Train and score methods, and return their rows as a DataFrame. The options are those of `vsbench run`.
 
     A list in `settings` makes a grid. If a job fails, the others are stored, and then JobsFailed is raised.
+    The command line passes its own `monitor` and `render`, which show progress bars and print the rows.
     """
     check_hardware(device, precision)
     store, monitor, settings = Store.at(runs), monitor or TextMonitor(), settings or {}
     options = {"runs": store.root, "splits": as_path(splits), "seeds": seeds, "device": device}
-    options |= {"precision": precision, "folds": ",".join(map(str, folds or ())) or None}
-    versions, requests, commands = CodeVersions(store), [], dict[str, list[str]]()
+    options |= {"precision": precision, "folds": None if folds is None else ",".join(map(str, folds))}
+    commands: dict[str, list[str]] = {}  # for each job, the command line that runs it alone
+
+    versions, requests = CodeVersions(store), []
     for location in as_list(protocol):
         loaded = load_protocol(location, splits)
         points = grid_points([get_method(name) for name in as_list(methods)], loaded, settings)

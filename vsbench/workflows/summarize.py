@@ -1,4 +1,4 @@
-"""From a video file to its summary's files."""
+"""`vsbench summarize`: embed a video file, score its steps, choose its best shots and write the outputs."""
 
 import json
 import math

@@ -1,4 +1,4 @@
-"""`train`: fits a method outside any protocol, and saves the checkpoint that its rule chooses."""
+"""`vsbench train`: fit a method on a whole dataset, and save the checkpoint that its rule chooses."""
 
 from collections.abc import Mapping
 from pathlib import Path

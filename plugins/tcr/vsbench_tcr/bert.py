@@ -20,7 +20,7 @@ from vsbench_tcr.model import Generator
 
 @dataclass(frozen=True)
 class Architecture:
-    """All but the weights. It is saved with them, so that a saved model needs no download."""
+    """Everything about the model except its weights. It is saved too, so a saved model needs no download."""
 
     bert: transformers.BertConfig
     codec: Codec

@@ -11,7 +11,7 @@ LIBRARIES = ("transformers", "rouge_score", "pysubs2", "regex", "webvtt")
 
 @dataclass(frozen=True)
 class GeneratorConfig:
-    """What decides the first round, which runs that differ only in refinement share."""
+    """The settings of the first round. Runs that differ only in refinement share that round's training."""
 
     model: str = setting(
         "google-bert/bert-base-uncased", "A BERT's name or folder, or tiny for an untrained one"

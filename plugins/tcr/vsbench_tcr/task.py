@@ -1,4 +1,4 @@
-"""The titles task, as the harness sees it."""
+"""The titles task. It uses only vsbench's public names, as an outside plugin would."""
 
 from __future__ import annotations
 

@@ -25,7 +25,7 @@ class Download:
 class StandardVideo:
     frames: int
     name: str
-    """TVSum's are YouTube ids."""
+    """The name of its video file. In TVSum, that is a YouTube id."""
     title: str = ""
 
 

@@ -47,14 +47,14 @@ def raise_problems(path: Path, problems: list[str]) -> None:
 
 
 def field_names(group: h5py.Group) -> dict[str, str]:
-    """What a group calls each of its fields, by the usual name."""
+    """Maps each field's usual name to its name in this group. FCSN's files use other names."""
     fcsn = "feature" in group and "features" not in group
     renamed = {old: new for old, new in _FCSN_FIELDS.items() if fcsn and new not in group}
     return {renamed.get(name, name): name for name in group}
 
 
 def read_videos(path: Path, dataset: str = "") -> VideoFile:
-    """If `dataset` is a standard one, the file must hold its videos."""
+    """Read a file's videos. If `dataset` is a standard one, the file must hold that dataset's videos."""
     found = _read_groups(path, stamp(path))
     if found.problems:
         return found

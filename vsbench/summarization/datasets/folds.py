@@ -23,7 +23,7 @@ def borrowed(protocol: Protocol) -> dict[Origin, list[str]]:
 
 
 def resolve_folds(protocol: Protocol, index: VideoIndex, path: Path) -> list[Fold]:
-    """Each fold's share of the videos in the file at `path`, in that dataset's order."""
+    """Each fold's training and test keys, among the videos of the file at `path`, in the file's order."""
     keys = list(index.videos)
     if isinstance(protocol.folds, int):
         if protocol.folds > len(keys):

@@ -1,7 +1,8 @@
-"""Decides which video a group, a split key, a prediction key, an annotation or a video file is.
+"""Decides which video is meant by an HDF5 group, a split file, a prediction, an annotation or a file name.
 
-Names decide, and lengths must agree with them. `video_N` is only a number, which may count in the file's own
-order or in the standard one. Whatever the evidence leaves open is refused.
+A *key* is what vsbench calls a video, and an *alias* is what another file calls it. Names decide, and the
+lengths must agree. `video_N` is only a number, which may count in the file's own order or in the standard
+one. If the evidence leaves any doubt, a UserError says so.
 """
 
 import re
@@ -32,7 +33,7 @@ class Evidence:
     """What is known of a video, besides the key that it goes by."""
 
     names: tuple[str, ...] = ()
-    """The one to show comes first."""
+    """All of its known names. The first is the one to display."""
     frames: int | None = None
     steps: int | None = None
 
@@ -84,14 +85,14 @@ class VideoIndex:
         return next(iter(self.videos[key].names), key)
 
     def excludes(self, origin: Origin) -> bool:
-        """Whether keys with this origin are another dataset's."""
+        """Whether an alias with this path belongs to another dataset."""
         if self.dataset:
             return origin.dataset not in ("", self.dataset)
         named = origin.dataset in CATALOG and origin.dataset != dataset_in(self.file)
         return named and origin.file != self.file
 
     def resolve(self, aliases: Mapping[str, Evidence], numbering: str | None = None) -> dict[str, str]:
-        """The key for each alias that names one of these videos. Lengths only tell numberings apart."""
+        """The key for each alias that names one of these videos. Lengths only decide between numberings."""
         numberings = [numbering] if numbering else ["file", "standard"]
         readings: dict[str, dict[str, str]] = {each: {} for each in numberings}
         for alias, evidence in aliases.items():
@@ -138,7 +139,7 @@ class VideoIndex:
                 raise UserError(f"{first[key]} and {alias} are both {self.name(key)!r}. Keep one of them.")
 
     def find(self, name: str, frames: int) -> str | None:
-        """One video file: by its name, or else by a length that only one video has."""
+        """The key of a video file, found by its name or else by a length that only one video has."""
         evidence = Evidence(frames=frames)
         if named := self.match({name: evidence}, "name" if _number(name) in self._numbers["name"] else None):
             return named[name]
@@ -149,10 +150,10 @@ class VideoIndex:
     def pair(
         self, aliases: Mapping[str, Evidence], order: Mapping[str, str], numbering: str | None = None
     ) -> tuple[dict[str, str], bool]:
-        """A key for each alias of another list of these videos, and whether `order` had to break a tie.
+        """Pair a complete list of these videos with their keys, and say whether `order` had to break a tie.
 
         Names decide first, and then the closest lengths. `order` is the pairing that numbers or positions
-        suggest, which counts only if no name or length speaks against it.
+        suggest. It is used only if no name or length contradicts it.
         """
         unplaced = aliases.keys() - self.resolve(aliases, numbering).keys()
         foreign = any(_number(alias) is not None for alias in unplaced)  # as when one list counts from 0
@@ -199,7 +200,7 @@ class VideoIndex:
         return found | closest, False
 
     def _allows(self, origin: Origin, numbering: str) -> bool:
-        """A path that names this very file, or else the standard one, says how its keys are numbered."""
+        """Whether an alias may use this numbering. A path to this file, or to the standard one, fixes it."""
         own = origin.file == self.file
         standard = bool(self.dataset) and origin.file == CATALOG[self.dataset].downloads[0].name
         return own == standard or not self._numbers["file"] or numbering == ("file" if own else "standard")
@@ -214,7 +215,7 @@ class VideoIndex:
         return keys.pop()
 
     def _called(self, path: str) -> set[str] | None:
-        """By the longest ending that is a name, since a title may hold slashes itself."""
+        """The keys that the path's longest known ending names. A title may itself hold slashes."""
         parts = re.split(r"[/\\]", path)
         endings = ("/".join(parts[at:]) for at in range(len(parts)))
         return next(filter(None, (self._names.get(e) or self._names.get(_plain(e)) for e in endings)), None)
@@ -251,9 +252,9 @@ def _catalog(dataset: str) -> VideoIndex:
 
 
 def identify(file: str, groups: Mapping[str, Evidence], dataset: str = "") -> VideoIndex:
-    """The index of a file's groups, which must be all of `dataset` if that is a standard one.
+    """Index a file's groups. If `dataset` is a standard one, the groups must be exactly its videos.
 
-    Videos then take their standard keys, as they do in any file with exactly the standard frame counts.
+    The videos then take their standard keys. So do those of any file with exactly the standard frame counts.
     """
     own = VideoIndex(file, groups, {group: group for group in groups})
     for name in CATALOG.keys() - {dataset}:

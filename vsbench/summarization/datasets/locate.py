@@ -13,7 +13,7 @@ ANNOTATION_FILES = ("ydata-tvsum50.mat", "ydata-tvsum50-anno.tsv", "ydata-anno.t
 
 
 def dataset_file(dataset: str, path: Path | None) -> Path:
-    """`path` is the HDF5 file, its folder or the folder above. None means the download cache."""
+    """Find the HDF5 file. `path` is the file, its folder or the folder above, or None for the cache."""
     if path is None and dataset == "demo":
         return demo_file()
     if path is None and dataset not in CATALOG:
@@ -52,7 +52,7 @@ def borrowed_files(origins: Iterable[Origin], dataset: Path) -> dict[Origin, Pat
 
 
 def _borrowed_file(origin: Origin, dataset: Path) -> Path | None:
-    """Beside the dataset, or in a folder of its own as in the download cache."""
+    """Look beside the dataset, and then in a sibling folder, which is where the download cache has it."""
     for folder in [dataset.parent, *[dataset.parent.parent / origin.dataset] * bool(origin.dataset)]:
         files = [each for each in _hdf5_files(folder) if each != dataset]
         if origin.file:

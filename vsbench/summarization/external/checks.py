@@ -28,7 +28,7 @@ def by_video(entries: Mapping[str, RawScores], index: VideoIndex, numbering: str
 
 
 def _length(scores: Any) -> int | None:
-    """Of the last axis that is longer than 1. What is no array at all is refused later, if it is needed."""
+    """The size of the last axis that is longer than 1, or None if the scores are not an array."""
     try:
         return next((size for size in reversed(np.shape(scores)) if size > 1), 1)
     except ValueError:
@@ -36,9 +36,9 @@ def _length(scores: Any) -> int | None:
 
 
 def checked_scores(name: str, video: Video, scores: Any, flat: bool = False) -> Array:
-    """Float64 scores whose last axis has one for each step, or one for each frame within the tolerance.
+    """The scores as float64. Their last axis must have one value for each step or for each frame.
 
-    With `flat` there is just that axis, and a lone row or column counts as it.
+    With `flat`, that must be the only axis, apart from axes of length 1.
     """
     faults = (ValueError, TypeError, RuntimeError, OverflowError)
     with user_errors(f"The scores of {name} are not an array of numbers", *faults):
@@ -57,14 +57,14 @@ def checked_scores(name: str, video: Video, scores: Any, flat: bool = False) -> 
 
 
 def are_finished(predictions: Iterable[tuple[Video, Array]]) -> bool:
-    """Whether all have a 0 or 1 for each frame. A 0 or 1 for each step is a score like any other."""
+    """Whether these are finished summaries, with a 0 or 1 for each frame. A 0 or 1 per step is a score."""
     return all(
         each.shape[-1] != video.steps and ((each == 0) | (each == 1)).all() for video, each in predictions
     )
 
 
 def fitted(video: Video, scores: Array, finished: bool) -> Array:
-    """With exactly one value for each step or frame. The judge knows a finished summary by its booleans."""
+    """Pad or cut to the video's length. A finished summary becomes booleans, which is how the judge tells."""
     if scores.shape[-1] == video.steps:
         return scores
     return pad_or_cut(scores > 0 if finished else scores, video.n_frames)

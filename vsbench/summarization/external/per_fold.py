@@ -44,7 +44,7 @@ def predictions_by_fold(
 def _folds_of(
     path: Path, videos: set[str], tests: Sequence[Sequence[str]], taken: Mapping[int, Path]
 ) -> list[int]:
-    """The one fold whose test videos these are, or else every fold."""
+    """The folds that a file is for: the one whose test videos it holds, or all if it holds every video."""
     exact = [fold for fold, test in enumerate(tests) if videos == set(test)]
     folds = [fold for fold in exact if fold not in taken][:1] or exact or list(range(len(tests)))
     if not exact:
@@ -62,7 +62,7 @@ def _folds_of(
 
 
 def _stack(epochs: Mapping[Path, Mapping[str, Any]], key: str, video: Video) -> Array:
-    """(epochs, steps or frames)"""
+    """(epochs, steps or frames) one video's scores, from each epoch's file."""
     rows: list[Array] = []
     for path, scores in epochs.items():
         with user_errors(path, UserError):
@@ -78,7 +78,7 @@ def _stack(epochs: Mapping[Path, Mapping[str, Any]], key: str, video: Video) -> 
 
 
 def _stored(video: Video, scores: Array, finished: bool) -> Array:
-    """Scores keep a value for each frame only if they vary within a step."""
+    """What is stored: one value per step if the scores are constant within steps, and else one per frame."""
     stack = fitted(video, scores, finished)
     if not finished and stack.shape[1] != video.steps:
         held = np.maximum(video.picks.searchsorted(np.arange(video.n_frames), "right") - 1, 0)

@@ -1,1 +1,1 @@
-"""Pure functions of arrays."""
+"""The summary metrics, as pure functions of arrays."""

@@ -6,12 +6,12 @@ from vsbench.api import Array
 
 
 def f_scores(overlap: Array, ours: Array, theirs: Array) -> Array:
-    """(summaries, annotators) from 0 to 100, given the shared frames and each side's own."""
+    """(summaries, annotators) F from 0 to 100, from how many frames they share and how many each has."""
     return np.asarray(200 * overlap / np.maximum(ours[:, None] + theirs, 1))
 
 
 def reduce(scores: Array, reduction: str) -> Array:
-    """Over annotators, which are the last axis."""
+    """The mean or the maximum over annotators, which are the last axis."""
     return np.asarray(scores.max(-1) if reduction == "max" else scores.mean(-1))
 
 
