@@ -73,21 +73,22 @@ def summarizer_loss(
         means = (logits * real).sum(1) / steps
         logits = logits - means[:, None] + math.log(config.delta / (1 - config.delta))
     scores = logits.sigmoid()
+    place = torch.arange(frames.shape[1], device=frames.device)
+    near = torch.exp(-(place - place[:, None]).abs() / (config.reach or math.inf))
     rewards, log_probabilities = [], []
     for draw in draws.unbind(1):
         kept = draw < scores
         with torch.no_grad():
             losses = frame_losses(generator, features, frames, torch.where(kept, frames, -1))
-        rewards.append(torch.sigmoid(-losses.sum(1) / steps))
-        log_probabilities.append((torch.where(kept, scores, 1 - scores).log() * real).sum(1))
+        rewards.append(torch.sigmoid(-(losses @ near) / (real.float() @ near).clamp_min(1)) * real)
+        log_probabilities.append(torch.where(kept, scores, 1 - scores).log() * real)
     reward, log_probability = torch.stack(rewards), torch.stack(log_probabilities)
-    if config.log_probability == "mean":
-        log_probability = log_probability / steps
-    advantage = reward - (baselines[video] if config.baseline == "moving" else reward.mean(0))
+    advantage = reward - (baselines[video, None] if config.baseline == "moving" else reward.mean(0))
     if config.baseline == "scaled":
-        advantage = advantage / reward.std(0, correction=0).clamp_min(1e-5)
+        advantage = advantage / (reward.var(0, correction=0).sum(1) / steps).sqrt().clamp_min(1e-5)[:, None]
+    gain = (advantage * log_probability).sum(2).mean(0) / (steps if config.log_probability == "mean" else 1)
     regulariser = ((scores * real).sum(1) / steps - config.delta).abs()
-    return (config.beta * regulariser - (advantage * log_probability).mean(0)).mean(), reward.mean(0)
+    return (config.beta * regulariser - gain).mean(), reward.mean(0).sum(1) / steps
 
 
 def update(model: nn.Module, optimizer: torch.optim.Optimizer, loss: Tensor) -> None:

@@ -14,7 +14,7 @@ from vsbench_trsum import masking, windows
 from vsbench_trsum.config import PaperConfig, TrSumConfig
 from vsbench_trsum.generator import learning_rate
 from vsbench_trsum.model import Summarizer
-from vsbench_trsum.policy import advantages, move_baselines, policy_logits, policy_loss
+from vsbench_trsum.policy import advantages, move_baselines, nearby_mean, policy_logits, policy_loss
 from vsbench_trsum.projection import fit_projection, project
 from vsbench_trsum.reconstruction import FrameTerms, frame_losses
 from vsbench_trsum.rssum import scores_from_passes
@@ -137,7 +137,7 @@ def test_the_policy_gradient_is_the_exact_gradient(kind, scale):
 
     config, real = TrSumConfig(log_probability=kind, beta=0.1, delta=0.2), torch.ones(1, 4, dtype=torch.bool)
     losses = [
-        policy_loss(logits, real, a[None, None], r.view(1, 1) - 0.3, config)
+        policy_loss(logits, real, a[None, None], r.view(1, 1, 1) - 0.3, config)
         for a, r in zip(actions, rewards, strict=True)
     ]
     estimate = chance.detach() @ torch.cat(losses)
@@ -157,14 +157,22 @@ def test_centred_logits_ignore_padding_and_a_common_rise():
 )
 def test_advantages_by_hand(baseline, expected):
     rewards, moving = torch.tensor([[0.1, 0.4], [0.3, 0.4]]), torch.tensor([0.1, 0.2])
-    found = advantages(rewards, moving, TrSumConfig(baseline=baseline))
+    found = advantages(rewards[..., None], torch.ones(2, 1), moving, TrSumConfig(baseline=baseline))[..., 0]
     assert found.numpy() == pytest.approx(np.array(expected), abs=1e-6)
+
+
+def test_a_frame_answers_for_the_losses_near_it():
+    losses, real = torch.tensor([[[3.0, 0, 0, 0]]]), torch.tensor([[True, True, True, False]])
+    halving = nearby_mean(losses, real, 1 / math.log(2))
+    assert halving[0, 0, :3].tolist() == pytest.approx([3 / 1.75, 1.5 / 2, 0.75 / 1.75])
+    assert nearby_mean(losses, real, 0)[0, 0].tolist() == [1] * 4
 
 
 def test_shuffled_rewards_stay_in_their_window():
     torch.manual_seed(0)
-    rewards = torch.arange(200.0).view(5, 40)
-    dealt = advantages(rewards, torch.zeros(40), TrSumConfig(baseline="moving", shuffle_rewards=True))
+    rewards, config = torch.arange(400.0).view(5, 40, 2), TrSumConfig(baseline="moving", shuffle_rewards=True)
+    dealt = advantages(rewards, torch.ones(40, 2), torch.zeros(40), config)
+    assert (dealt.diff() == 1).all()
     assert dealt.sort(0).values.equal(rewards)
     assert (dealt == rewards).float().mean() < 0.3
 

@@ -13,14 +13,14 @@ STRIDE = 15
 
 
 def demo_file() -> Path:
-    path = cache_folder() / "demo" / "synthetic-1.h5"
+    path = cache_folder() / "demo" / "synthetic-2.h5"
     if not path.exists():
         with blame(f"Can't write {path} (VSBENCH_DATA moves it)", OSError), replacing(path) as temporary:
             write_demo(temporary)
     return path
 
 
-def write_demo(path: Path, videos: int = 12, shots: int = 24, dim: int = 32, seed: int = 0) -> None:
+def write_demo(path: Path, videos: int = 24, shots: int = 24, dim: int = 32, seed: int = 0) -> None:
     rng = np.random.default_rng(seed)
     with h5py.File(path, "w", locking=False) as file:
         file.attrs.update(backbone="synthetic", synthetic=True)
@@ -31,10 +31,13 @@ def write_demo(path: Path, videos: int = 12, shots: int = 24, dim: int = 32, see
 
 
 def demo_video(rng: np.random.Generator, shots: int, dim: int) -> dict[str, Array]:
-    """Shots of a few recurring scenes. Some hold much movement, and the simulated annotators like those."""
-    steps = rng.integers(2, 9, shots)
+    """Shots of a few recurring scenes. Some hold much movement, and the simulated annotators like those.
+
+    As in TVSum, a shot lasts about 10 steps, and a video's scenes resemble each other.
+    """
+    steps = rng.integers(4, 17, shots)
     action = rng.random(shots) ** 2
-    scenes = rng.random((4, dim)) ** 3
+    scenes = np.where(rng.random(dim) < 0.4, rng.random(dim), rng.random((4, dim))) ** 3
     features = np.repeat(scenes[rng.integers(4, size=shots)] + 0.2 * rng.random((shots, dim)), steps, axis=0)
     features += np.repeat(action + 0.05, steps)[:, None] * rng.random(features.shape) ** 3
     frames = steps * STRIDE

@@ -50,16 +50,19 @@ class GeneratorConfig:
 
 @dataclass(frozen=True)
 class TrSumConfig(GeneratorConfig):
-    epochs: int = setting(10, "Epochs of the summarizer", ge=0)
+    epochs: int = setting(5, "Epochs of the summarizer", ge=0)
     batch: int = setting(16, "Windows per summarizer update", ge=1)
-    lr: float = setting(1e-5, "The learning rate of the summarizer's scoring layer", gt=0)
-    encoder_rate: float = setting(0.1, "The learning rate of its encoder, as a multiple of lr", ge=0)
+    lr: float = setting(1e-4, "The summarizer's learning rate", gt=0)
+    dilated: bool = setting(False, "Train the summarizer on dilated windows as well as sequential ones")
     scoring_start: Literal["zero", "random"] = setting("zero", "How the scoring layer starts: zero or random")
     episodes: int = setting(5, "Episodes per window (N)", ge=1, le=1000)
     delta: float = setting(0.5, "The share of frames to keep", ge=0, le=1)
     centre_logits: bool = setting(True, "Centre each window's logits on delta, so that its frames compete")
     beta: float = setting(0.001, "Weight of the regulariser (Eq. 9)", ge=0)
     log_probability: Literal["mean", "sum"] = setting("sum", "Mean over frames, or sum as Eq. 7 is printed")
+    reach: float = setting(
+        2.0, "A frame is rewarded for the losses within about this many steps; 0 is the whole window", ge=0
+    )
     baseline: Literal["scaled", "episodes", "moving"] = setting(
         "scaled", "moving (Eq. 8), episodes (the window's mean reward) or scaled (that, divided by their SD)"
     )
@@ -91,7 +94,8 @@ PAPER_GENERATOR = {
 PAPER = PAPER_GENERATOR | {
     "epochs": 100,
     "lr": 1e-5,
-    "encoder_rate": 1.0,
+    "dilated": True,
+    "reach": 0.0,
     "scoring_start": "random",
     "centre_logits": False,
     "log_probability": "mean",

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import fields
 from functools import partial
-from typing import Any
 
 import numpy as np
 import torch
@@ -30,7 +29,7 @@ def learning_rate(epoch: float, config: GeneratorConfig) -> float:
     return config.generator_lr * (1 + math.cos(angle)) / 2
 
 
-def adamw(parameters: list[Any], lr: float, config: GeneratorConfig) -> torch.optim.Optimizer:
+def adamw(parameters: list[Tensor], lr: float, config: GeneratorConfig) -> torch.optim.Optimizer:
     return torch.optim.AdamW(parameters, lr=lr, weight_decay=config.weight_decay, fused=True)
 
 

@@ -45,18 +45,14 @@ class SummarizerTrainer:
         kept = config.scoring_start == "random"
         start = {name: generator.get(name, own * kept) for name, own in weights_of(self.model).items()}
         load_weights(self.model, start)
-
-        def make(weights: list[Tensor]) -> torch.optim.Optimizer:
-            encoder = {"params": weights[:-2], "lr": config.encoder_rate * config.lr}
-            return adamw([encoder, {"params": weights[-2:]}], config.lr, config)
-
+        make = partial(adamw, lr=config.lr, config=config)
         self.optimizer = MasterOptimizer(self.model.to(self.device), dtype_of(context), make, config.clip)
         self.baselines = torch.full((len(videos),), -loss, device=self.device).sigmoid()
         self.graphs = Graphs()
 
     def batches(self) -> list[tuple[Tensor, Tensor, Tensor]]:
         """One epoch's windows, their videos, and the (windows, episodes, length) draws that decide Eq. 3."""
-        cut = windows.for_epoch(self.videos, self.config.window, self.rng)
+        cut = windows.for_epoch(self.videos, self.config.window, self.rng, self.config.dilated)
         draws = self.rng.random((len(cut.video), self.config.episodes, self.config.window), np.float32)
         parts = (
             tensor(each, self.device).split(self.config.batch) for each in (cut.frames, cut.video, draws)
@@ -71,12 +67,12 @@ class SummarizerTrainer:
         kept = draws.transpose(0, 1) < logits.detach().sigmoid()  # Eq. 3
         shown = torch.where(kept, frames, NOTHING).flatten(0, 1)  # Eq. 4
         losses = losses_of(self.generator, self.features, frames.repeat(len(kept), 1), shown, self.config)
-        losses = losses.view(kept.shape).sum(-1) / real.sum(-1)
-        rewards = torch.sigmoid(-losses)  # Eq. 5
+        losses = losses.view(kept.shape)
+        rewards = torch.sigmoid(-policy.nearby_mean(losses, real, self.config.reach))  # Eq. 5
 
-        advantage = policy.advantages(rewards, self.baselines[video], self.config)
+        advantage = policy.advantages(rewards, real, self.baselines[video], self.config)
         self.optimizer.backward(policy.policy_loss(logits, real, kept, advantage, self.config).mean())
-        return losses.mean(0), rewards.mean(0)
+        return policy.window_mean(losses, real).mean(0), policy.window_mean(rewards, real).mean(0)
 
     def update(self, frames: Tensor, video: Tensor, draws: Tensor) -> Tensor:
         """Returns the loss, the reward and the number of frames, each summed over the batch's frames."""

@@ -39,11 +39,11 @@ class Windows:
     """(windows,) the video that each came from."""
 
 
-def for_epoch(videos: Sequence[Video], length: int, rng: np.random.Generator) -> Windows:
-    """Both kinds for every video, with a fresh shift for each, in random order."""
+def for_epoch(videos: Sequence[Video], length: int, rng: np.random.Generator, both: bool = True) -> Windows:
+    """Both kinds for every video, or sequential ones alone, with a fresh shift for each, in random order."""
     shifts = rng.integers(-(length // 2), length // 2, len(videos), endpoint=True)
     cuts = [
-        np.concatenate([sequential(video.steps, length, shift), dilated(video.steps, length)])
+        np.concatenate([sequential(video.steps, length, shift), *[dilated(video.steps, length)] * both])
         for video, shift in zip(videos, shifts, strict=True)
     ]
     frames = np.concatenate(cuts)
