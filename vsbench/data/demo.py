@@ -33,13 +33,15 @@ def write_demo(path: Path, videos: int = 24, shots: int = 24, dim: int = 32, see
 def demo_video(rng: np.random.Generator, shots: int, dim: int) -> dict[str, Array]:
     """Shots of a few recurring scenes. Some hold much movement, and the simulated annotators like those.
 
-    As in TVSum, a shot lasts about 10 steps, and a video's scenes resemble each other.
+    As in TVSum, a shot lasts about 10 steps, a video's scenes resemble each other, and what moves looks
+    alike from one video to the next: here it shows in the first quarter of the features.
     """
     steps = rng.integers(4, 17, shots)
     action = rng.random(shots) ** 2
-    scenes = np.where(rng.random(dim) < 0.4, rng.random(dim), rng.random((4, dim))) ** 3
+    scenes = (rng.random(dim) ** 3 + rng.random((4, dim)) ** 3) / 2
     features = np.repeat(scenes[rng.integers(4, size=shots)] + 0.2 * rng.random((shots, dim)), steps, axis=0)
-    features += np.repeat(action + 0.05, steps)[:, None] * rng.random(features.shape) ** 3
+    subjects = features[:, : -(-dim // 4)]
+    subjects += 2 * np.repeat(action + 0.05, steps)[:, None] * rng.random(subjects.shape) ** 3
     frames = steps * STRIDE
     ends = np.cumsum(frames)
 
