@@ -9,12 +9,14 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from vsbench.compute import linear
+from vsbench.compute.counting import Counter
 from vsbench.summaries.samples import random_video
 from vsbench_trsum import masking, windows
 from vsbench_trsum.config import PaperConfig, TrSumConfig
 from vsbench_trsum.generator import learning_rate
 from vsbench_trsum.model import Summarizer
-from vsbench_trsum.policy import advantages, move_baselines, nearby_mean, policy_logits, policy_loss
+from vsbench_trsum.policy import move_baselines, nearby_mean, policy_logits, policy_loss, shuffled
 from vsbench_trsum.projection import fit_projection, project
 from vsbench_trsum.reconstruction import FrameTerms, frame_losses
 from vsbench_trsum.rssum import scores_from_passes
@@ -151,16 +153,6 @@ def test_centred_logits_ignore_padding_and_a_common_rise():
         assert centred[0, :2].tolist() == pytest.approx([math.log(0.25) - 1, math.log(0.25) + 1])
 
 
-@pytest.mark.parametrize(
-    ("baseline", "expected"),
-    [("moving", [[0, 0.2], [0.2, 0.2]]), ("episodes", [[-0.1, 0], [0.1, 0]]), ("scaled", [[-1, 0], [1, 0]])],
-)
-def test_advantages_by_hand(baseline, expected):
-    rewards, moving = torch.tensor([[0.1, 0.4], [0.3, 0.4]]), torch.tensor([0.1, 0.2])
-    found = advantages(rewards[..., None], torch.ones(2, 1), moving, TrSumConfig(baseline=baseline))[..., 0]
-    assert found.numpy() == pytest.approx(np.array(expected), abs=1e-6)
-
-
 def test_a_frame_answers_for_the_losses_near_it():
     losses, real = torch.tensor([[[3.0, 0, 0, 0]]]), torch.tensor([[True, True, True, False]])
     halving = nearby_mean(losses, real, 1 / math.log(2))
@@ -170,8 +162,8 @@ def test_a_frame_answers_for_the_losses_near_it():
 
 def test_shuffled_rewards_stay_in_their_window():
     torch.manual_seed(0)
-    rewards, config = torch.arange(400.0).view(5, 40, 2), TrSumConfig(baseline="moving", shuffle_rewards=True)
-    dealt = advantages(rewards, torch.ones(40, 2), torch.zeros(40), config)
+    rewards = torch.arange(400.0).view(5, 40, 2)
+    dealt = shuffled(rewards)
     assert (dealt.diff() == 1).all()
     assert dealt.sort(0).values.equal(rewards)
     assert (dealt == rewards).float().mean() < 0.3
@@ -208,3 +200,16 @@ def test_rssum_scores_by_hand():
     visible = np.array([[1, 1, 0, 0], [1, 0, 1, 0]], bool)
     expected = [1 / (1 + math.exp(loss)) for loss in (2, 1, 3, 2)]
     assert scores_from_passes(visible, np.array([1.0, 3.0])) == pytest.approx(expected)
+
+
+@given(st.integers(1, 70), st.integers(1, 40), st.integers(1, 40))
+def test_the_quick_linear_layer_is_torchs(rows, inputs, outputs):
+    torch.manual_seed(rows)
+    given = [torch.randn(shape, requires_grad=True) for shape in ((rows, inputs), (outputs, inputs), outputs)]
+    ours, plain, outer = linear(*given), torch.nn.functional.linear(*given), torch.randn(rows, outputs)
+    torch.testing.assert_close(
+        *([y, *torch.autograd.grad(y, given, outer)] for y in (ours, plain)), atol=1e-4, rtol=0
+    )
+    with Counter() as counter:
+        linear(*given)
+    assert counter.multiply_adds == rows * inputs * outputs

@@ -2,12 +2,14 @@
 
 from vsbench.compute.device import dtype_of, precision, prepare, require_cuda
 from vsbench.compute.graphs import Graphs
+from vsbench.compute.products import linear
 from vsbench.compute.training import MasterOptimizer, load_weights, tensor, weights_of
 
 __all__ = [
     "Graphs",
     "MasterOptimizer",
     "dtype_of",
+    "linear",
     "load_weights",
     "precision",
     "prepare",

@@ -23,6 +23,8 @@ class Counter(TorchDispatchMode):
             self.multiply_adds += (
                 flop_registry[func.overloadpacket](*args, **(kwargs or {}), out_val=out) // 2
             )
+        elif name == "_linear_pointwise":
+            self.multiply_adds += len(args[0]) * args[1].numel()
         elif name == "_scaled_dot_product_flash_attention_for_cpu":
             self.multiply_adds += 2 * args[0].numel() * args[1].shape[-2]
         elif name in ("mkldnn_rnn_layer", "_cudnn_rnn"):

@@ -14,7 +14,7 @@ from vsbench_trsum.projection import project
 CPU_TOKENS = 1024
 """Positions per thread and pass: enough for full-rate products, and few enough to stay in cache."""
 GPU_TOKENS = 2**16
-STEP = 4
+STEP = 16
 
 
 class Features:

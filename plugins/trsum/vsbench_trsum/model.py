@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from vsbench import Context, UserError, Weights
-from vsbench.compute import dtype_of, load_weights
+from vsbench.compute import dtype_of, linear, load_weights
 from vsbench_trsum.config import GeneratorConfig
 from vsbench_trsum.projection import projection_in
 
@@ -26,33 +26,30 @@ class Layer(nn.TransformerEncoderLayer):
         `bias` (windows, 1 or length, keys) is added to the attention's logits. Only the first `keys` tokens
         are attended to.
         """
-        if not self.norm_first:
-            x = self.norm1(self.attend(x, bias, first).add_(x[:, first:]))
-            out: Tensor = self.norm2(self.feed_forward(x).add_(x))
-            return out
-        x = self.attend(self.norm1(x), bias, first).add_(x[:, first:])
-        return self.feed_forward(self.norm2(x)).add_(x)
+        rest = x[:, first:].flatten(0, 1)
+        if self.norm_first:
+            rest = self.attend(self.norm1(x), bias, first).add_(rest)
+            rest = self.feed_forward(self.norm2(rest)).add_(rest)
+        else:
+            rest = self.norm1(self.attend(x, bias, first).add_(rest))
+            rest = self.norm2(self.feed_forward(rest).add_(rest))
+        return rest.view(len(x), -1, x.shape[2])
 
     def attend(self, x: Tensor, bias: Tensor, first: int) -> Tensor:
         own, (windows, _, width) = self.self_attn, x.shape
-        maps = zip(
-            own.in_proj_weight.split([width, 2 * width]),
-            own.in_proj_bias.split([width, 2 * width]),
-            strict=True,
-        )
-        query, pair = (
-            F.linear(tokens.flatten(0, 1), *weights)
-            .view(windows, tokens.shape[1], -1, own.head_dim)
-            .transpose(1, 2)
-            for tokens, weights in zip((x[:, first:], x[:, : bias.shape[2]]), maps, strict=True)
-        )
-        mixed = attention(query, *pair.chunk(2, 1), bias[:, None, -query.shape[2] :])
-        out: Tensor = own.out_proj(mixed.transpose(1, 2).reshape(-1, width))
-        return out.view(windows, -1, width)
+        weights, biases = (each.split([width, 2 * width]) for each in (own.in_proj_weight, own.in_proj_bias))
+
+        def heads(tokens: Tensor, part: int) -> Tensor:
+            mapped = linear(tokens.flatten(0, 1), weights[part], biases[part])
+            return mapped.view(windows, tokens.shape[1], -1, own.head_dim).transpose(1, 2)
+
+        query, (key, value) = heads(x[:, first:], 0), heads(x[:, : bias.shape[2]], 1).chunk(2, 1)
+        mixed = attention(query, key, value, bias[:, None, -query.shape[2] :]).transpose(1, 2)
+        return linear(mixed.reshape(-1, width), own.out_proj.weight, own.out_proj.bias)
 
     def feed_forward(self, x: Tensor) -> Tensor:
-        out: Tensor = self.linear2(self.linear1(x.flatten(0, 1)).relu_())
-        return out.view(x.shape)
+        hidden = linear(x, self.linear1.weight, self.linear1.bias).relu_()
+        return linear(hidden, self.linear2.weight, self.linear2.bias)
 
     @torch.no_grad()
     def start_quietly(self, averaging: bool) -> None:
@@ -68,7 +65,7 @@ class Layer(nn.TransformerEncoderLayer):
 
 def attention(query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> Tensor:
     """Each is (windows, heads, tokens, size), and `bias` is (windows, 1, 1 or queries, keys)."""
-    if query.is_cuda or query.dtype == torch.float32 or not query.requires_grad:
+    if query.is_cuda or query.dtype == torch.float32:
         return F.scaled_dot_product_attention(query, key, value, bias)
     # On a CPU the fused kernel's bfloat16 backward pass is several times slower than plain products.
     logits = (query * query.shape[-1] ** -0.5 @ key.mT).add_(bias)

@@ -70,7 +70,8 @@ class SummarizerTrainer:
         losses = losses.view(kept.shape)
         rewards = torch.sigmoid(-policy.nearby_mean(losses, real, self.config.reach))  # Eq. 5
 
-        advantage = policy.advantages(rewards, real, self.baselines[video], self.config)
+        earned = policy.shuffled(rewards) if self.config.shuffle_rewards else rewards
+        advantage = earned - self.baselines[video, None]
         self.optimizer.backward(policy.policy_loss(logits, real, kept, advantage, self.config).mean())
         return policy.window_mean(losses, real).mean(0), policy.window_mean(rewards, real).mean(0)
 
