@@ -16,7 +16,7 @@ from vsbench_trsum import masking, windows
 from vsbench_trsum.config import PaperConfig, TrSumConfig
 from vsbench_trsum.generator import learning_rate
 from vsbench_trsum.model import Summarizer
-from vsbench_trsum.policy import move_baselines, nearby_mean, policy_logits, policy_loss, shuffled
+from vsbench_trsum.policy import move_baselines, nearby_mean, policy_logits, policy_loss
 from vsbench_trsum.projection import fit_projection, project
 from vsbench_trsum.reconstruction import FrameTerms, frame_losses
 from vsbench_trsum.rssum import scores_from_passes
@@ -158,15 +158,6 @@ def test_a_frame_answers_for_the_losses_near_it():
     halving = nearby_mean(losses, real, 1 / math.log(2))
     assert halving[0, 0, :3].tolist() == pytest.approx([3 / 1.75, 1.5 / 2, 0.75 / 1.75])
     assert nearby_mean(losses, real, 0)[0, 0].tolist() == [1] * 4
-
-
-def test_shuffled_rewards_stay_in_their_window():
-    torch.manual_seed(0)
-    rewards = torch.arange(400.0).view(5, 40, 2)
-    dealt = shuffled(rewards)
-    assert (dealt.diff() == 1).all()
-    assert dealt.sort(0).values.equal(rewards)
-    assert (dealt == rewards).float().mean() < 0.3
 
 
 @given(st.integers(1, 30), st.sampled_from([32, 64]))

@@ -7,6 +7,7 @@ import pytest
 import torch
 from torch.nn import functional as F
 
+import vsbench
 from benchmarks import plain_trsum as plain
 from vsbench import Context
 from vsbench.data.videos import unit_length
@@ -183,3 +184,25 @@ def test_plus_is_blind_to_the_backbones_axes_and_width():
         list(plus.fit(each[:3], PlusConfig(), Context()))[-1].predict(each[3]) for each in (VIDEOS, turned)
     ]
     assert scores[0] == pytest.approx(scores[1], abs=0.005)
+
+
+def test_trsum_learns_on_the_demo():
+    vsbench.run("trsum", "demo", settings={"generator_epochs": 1, "epochs": 2}, seeds=1, jobs=1, device="cpu")
+    table = vsbench.compare(["trsum", "constant", "random"]).set_index("method")
+    assert table.tau["trsum"] > 0.35
+    assert table.f_score["trsum"] > table.f_score[["constant", "random"]].max() + 5
+
+
+def test_shuffled_rewards_teach_nothing():
+    """An episode's reward is then independent of its actions, so the gradients of many episodes cancel."""
+    videos = [with_surprises(seed)[0] for seed in range(12)]
+
+    def mean_gradient(shuffle):
+        config = TrSumConfig(window=16, width=16, layers=1, batch=99, episodes=200, shuffle_rewards=shuffle)
+        context = Context(0, "cpu", "float32")
+        weights = GeneratorTrainer(videos, config, context).weights()
+        trainer = SummarizerTrainer(videos, weights, 0.3, config, context)
+        trainer.backward(*trainer.batches()[0])
+        return trainer.optimizer.gradients[-2].norm()
+
+    assert mean_gradient(True) < mean_gradient(False) / 5

@@ -50,9 +50,9 @@ class GeneratorConfig:
 
 @dataclass(frozen=True)
 class TrSumConfig(GeneratorConfig):
-    epochs: int = setting(10, "Epochs of the summarizer", ge=0)
+    epochs: int = setting(5, "Epochs of the summarizer", ge=0)
     batch: int = setting(16, "Windows per summarizer update", ge=1)
-    lr: float = setting(1e-5, "The summarizer's learning rate", gt=0)
+    lr: float = setting(1e-4, "The summarizer's learning rate", gt=0)
     dilated: bool = setting(False, "Train the summarizer on dilated windows as well as sequential ones")
     scoring_start: Literal["zero", "random"] = setting("zero", "How the scoring layer starts: zero or random")
     episodes: int = setting(5, "Episodes per window (N)", ge=1, le=1000)
@@ -65,7 +65,7 @@ class TrSumConfig(GeneratorConfig):
     )
     baseline_rate: float = setting(0.1, "How far a baseline moves towards each reward (Eq. 8)", ge=0, le=1)
     spread: float = setting(0.5, "SD of a video's logits when it is scored; 0 leaves them alone", ge=0, le=10)
-    shuffle_rewards: bool = setting(False, "A control: deal each window's rewards to its episodes at random")
+    shuffle_rewards: bool = setting(False, "A control: give each episode the reward of another of its window")
 
 
 @dataclass(frozen=True)
@@ -85,6 +85,7 @@ PAPER_GENERATOR = {
 }
 PAPER = PAPER_GENERATOR | {
     "epochs": 100,
+    "lr": 1e-5,
     "dilated": True,
     "reach": 0.0,
     "scoring_start": "random",

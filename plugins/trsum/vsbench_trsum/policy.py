@@ -37,11 +37,6 @@ def nearby_mean(losses: Tensor, real: Tensor, reach: float) -> Tensor:
     return losses @ weights / (real.float() @ weights).clamp_min(1)
 
 
-def shuffled(rewards: Tensor) -> Tensor:
-    """(episodes, windows, length) with each window's episodes in a random order."""
-    return rewards.gather(0, torch.rand_like(rewards[..., :1]).argsort(0).expand_as(rewards))
-
-
 def policy_loss(logits: Tensor, real: Tensor, kept: Tensor, advantage: Tensor, config: TrSumConfig) -> Tensor:
     """(windows,) losses whose gradient is that of Eq. 10.
 
