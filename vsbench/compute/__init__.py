@@ -3,11 +3,13 @@
 from vsbench.compute.device import dtype_of, precision, prepare, require_cuda
 from vsbench.compute.graphs import Graphs
 from vsbench.compute.mixed_precision import MasterOptimizer, load_weights, tensor, weights_of
+from vsbench.compute.products import linear
 
 __all__ = [
     "Graphs",
     "MasterOptimizer",
     "dtype_of",
+    "linear",
     "load_weights",
     "precision",
     "prepare",
