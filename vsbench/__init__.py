@@ -9,6 +9,7 @@ from vsbench.api import *  # noqa: F403
 if TYPE_CHECKING:
     from vsbench.api.protocol import Protocol as Protocol
     from vsbench.core.models import Model as Model
+    from vsbench.report.style import paper_figure as paper_figure
     from vsbench.workflows.compare import compare as compare
     from vsbench.workflows.evaluate import evaluate as evaluate
     from vsbench.workflows.run import run as run
@@ -17,6 +18,7 @@ else:
     # These names are imported on first use, so that registering a plugin and `--help` stay quick.
     _MODULES = {"Protocol": "api.protocol", "Model": "core.models"}
     _MODULES |= {name: f"workflows.{name}" for name in ("compare", "evaluate", "run", "score")}
+    _MODULES |= {"paper_figure": "report.style"}
     __all__ = [*api.__all__, *_MODULES]
 
     def __getattr__(name: str) -> object:
