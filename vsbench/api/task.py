@@ -78,7 +78,10 @@ class Judge(ABC):
         return None
 
     def show(self, key: str, predictions: Mapping[str, Any], figure: Figure) -> Mapping[str, str] | None:
-        """For the HTML page: draw each row's prediction on `figure`, or return lines of text instead."""
+        """For the page and `plot scores`: draw each row's prediction on `figure`, or return lines of text.
+
+        The figure has its width, and you may set its height.
+        """
         return {name: str(prediction) for name, prediction in predictions.items()}
 
 
@@ -90,6 +93,27 @@ class Task(ABC):
     """Maps each metric's column name to a short heading. Rows rank on the first, and higher is better."""
     stem: str
     """The prefix of the first metric's other columns. "f" gives f_sd, f_oracle, f_low and f_high."""
+    definitions: Mapping[str, str] = {}
+    """What each metric means, in a sentence or two, for readers of the HTML page."""
+    controls: Sequence[str] = ()
+    """Metrics that only put another one in context. No row is called the best in them."""
+    blind: Sequence[str] = ()
+    """The reference methods that never look at a pixel."""
+
+    def column(self, metric: str, figure: str) -> str:
+        """The column for a metric's "sd", "low", "high", "p_value" or "tied_with_best", such as tau_low."""
+        if metric != next(iter(self.metrics)):
+            return f"{metric}_{figure}"
+        return figure if figure in ("p_value", "tied_with_best") else f"{self.stem}_{figure}"
+
+    @property
+    def contested(self) -> list[str]:
+        """The metrics in which rows are tested against the best."""
+        return [metric for metric in self.metrics if metric not in self.controls]
+
+    def describe(self, protocol: Protocol) -> str:
+        """What methods are asked to do under this protocol, for readers of the HTML page."""
+        return ""
 
     @abstractmethod
     def files(self, protocol: Protocol, path: Path | None) -> list[Path]:

@@ -37,4 +37,6 @@ def print_leaderboard(board: Leaderboard) -> None:
     for table in board.tables:
         for text in text_tables(board, table, everything=False):
             print_table(text.title, text.headings, text.rows, text.text_columns)
+            for finding in text.findings:
+                console().print(finding)
             console().print(*text.notes, "", sep="\n", style="dim")

@@ -1,11 +1,12 @@
 """Orders a table's rows, finds those tied with the best, and compares two rows item by item."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from vsbench.api import Task
+from vsbench.api import Array, Task
 from vsbench.leaderboard.rows import Row
 from vsbench.leaderboard.statistics import LEVEL, holm, interval, paired_p
 
@@ -22,21 +23,36 @@ class Paired:
     by_item: dict[str, float]
 
 
-def paired(first: Row, second: Row, metric: str) -> Paired | None:
+def _gaps(first: Row, second: Row, metric: str) -> tuple[list[str], Array, Array]:
+    """The keys, differences and weights of the items that both rows have a value for, in shared folds."""
     folds = sorted(first.items.keys() & second.items.keys())
-    keys, ours, weights = first.units(metric, folds)
-    gaps = ours - second.units(metric, folds)[1]
-    known = ~np.isnan(gaps)
-    if not known.any():
+    (keys, ours, weights), (other_keys, theirs, _) = first.units(metric, folds), second.units(metric, folds)
+    shared, own, other = np.intersect1d(keys, other_keys, assume_unique=True, return_indices=True)
+    return shared.tolist(), ours[own] - theirs[other], weights[own]
+
+
+def paired(first: Row, second: Row, metric: str) -> Paired | None:
+    keys, gaps, weights = _gaps(first, second, metric)
+    if not keys:
         return None
-    by_item = {key: gap for key, gap in zip(keys, gaps.tolist(), strict=True) if not math.isnan(gap)}
-    gaps, weights = gaps[known], weights[known]
-    mean = float(np.average(gaps, weights=weights))
+    mean, by_item = float(np.average(gaps, weights=weights)), dict(zip(keys, gaps.tolist(), strict=True))
     return Paired(metric, mean, *interval(gaps, weights), paired_p(gaps, weights), by_item)
 
 
+def p_values(row: Row, others: Sequence[Row], metric: str) -> list[float]:
+    """A paired test of `row` against each of the others, with Holm's correction."""
+    corrected = holm(np.array([paired_p(*_gaps(row, other, metric)[1:]) for other in others]))
+    return [float(each) for each in corrected]
+
+
+def contenders(rows: Sequence[Row], metric: str) -> list[Row]:
+    """The ranked rows that have this metric, with the best first."""
+    ranked = [row for row in rows if row.has("rank") and row.has(metric)]
+    return sorted(ranked, key=lambda row: -row.figures[metric])
+
+
 def rank(rows: list[Row], task: Task) -> list[Row]:
-    """Rank the rows that compete, test each against the best, and return all rows in display order.
+    """Rank the rows that compete, test them against each metric's best, and return all in display order.
 
     A row competes if it is complete, covers every fold that any row does, keeps to the budget, uses no test
     label, and is not a variant.
@@ -46,16 +62,14 @@ def rank(rows: list[Row], task: Task) -> list[Row]:
     folds = {fold for row in entrants for fold in row.items}
     complete = [row for row in entrants if row.items.keys() == folds]
     competing = [row for row in complete if not (row.uses_test_labels or row.variant or row.over_budget)]
-    competing.sort(key=lambda row: -row.figures[metric])
     for row in competing:
         row.figures["rank"] = 1 + sum(other.figures[metric] > row.figures[metric] for other in competing)
-    if competing:
-        best, *others = competing
-        best.figures["tied_with_best"] = True
-        _, values, weights = best.units(metric)
-        p_values = holm(np.array([paired_p(values - row.units(metric)[1], weights) for row in others]))
-        for row, p_value in zip(others, p_values.tolist(), strict=True):
-            row.figures |= {"p_value": p_value, "tied_with_best": p_value >= LEVEL}
+    for contested in task.contested:
+        if entered := contenders(competing, contested):
+            (best, *others), tied = entered, task.column(contested, "tied_with_best")
+            best.figures[tied] = True
+            for row, p_value in zip(others, p_values(best, others, contested), strict=True):
+                row.figures |= {task.column(contested, "p_value"): p_value, tied: p_value >= LEVEL}
 
     def place(row: Row) -> tuple[object, ...]:
         value = row.figures.get(metric, -math.inf)

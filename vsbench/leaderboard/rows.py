@@ -46,15 +46,22 @@ class Row:
     def name(self) -> str:
         return f"{self.method} {self.settings}".strip()
 
+    def has(self, name: str) -> bool:
+        """Whether the row has a number in this column."""
+        value = self.figures.get(name)
+        return value is not None and not math.isnan(value)
+
     def units(self, metric: str, folds: Iterable[int] | None = None) -> tuple[list[str], Array, Array]:
         """The test items' keys, values and weights. The weighted mean of the values is the row's figure.
 
         An item that several folds test appears once, so that statistics treat it as one sample.
+        Items that have no value for the metric are left out.
         """
         seen: dict[str, list[tuple[float, float]]] = defaultdict(list)
         for fold in self.items if folds is None else folds:
-            for key, values in self.items[fold].items():
-                seen[key].append((values[metric], 1 / len(self.items[fold])))
+            known = {key: each[metric] for key, each in self.items[fold].items() if not math.isnan(each[metric])}
+            for key, value in known.items():
+                seen[key].append((value, 1 / len(known)))
         keys = sorted(seen)
         weights = np.array([sum(weight for _, weight in seen[key]) for key in keys])
         return keys, np.array([sum(v * weight for v, weight in seen[key]) for key in keys]) / weights, weights
@@ -63,8 +70,9 @@ class Row:
         for metric in task.metrics:
             by_fold = [_mean(each[metric] for each in fold.values()) for fold in self.items.values()]
             self.figures[metric] = _mean(by_fold)
-        _, values, weights = self.units(next(iter(task.metrics)))
-        self.figures[f"{task.stem}_low"], self.figures[f"{task.stem}_high"] = interval(values, weights)
+            if self.has(metric):
+                low, high = interval(*self.units(metric)[1:])
+                self.figures |= {task.column(metric, "low"): low, task.column(metric, "high"): high}
         self.figures["folds"] = len(self.items)
 
 
@@ -126,7 +134,7 @@ def measured_row(entry: Entry, scorer: Scorer) -> Row:
             for key in request.tests[fold]
         }
     row.summarise(task)
-    row.figures |= _over_runs(list(folds.values()), task.stem)
+    row.figures |= _over_runs(list(folds.values()), task)
     row.notes += _other_versions(scored.values())
     if lengths := [share for each in chosen.values() for share in each.lengths]:
         kept = fmean(lengths)
@@ -160,17 +168,22 @@ def _other_versions(runs: Iterable[JobScores]) -> list[str]:
     ]
 
 
-def _over_runs(folds: Sequence[Mapping[Job, JobScores]], stem: str) -> dict[str, Any]:
+def _sd_over_seeds(runs: Iterable[JobScores], metric: str) -> float:
+    means = [_mean(item[metric] for item in each.items.values()) for each in runs]
+    return stdev(means) if all(map(math.isfinite, means)) else math.nan
+
+
+def _over_runs(folds: Sequence[Mapping[Job, JobScores]], task: Task) -> dict[str, Any]:
     runs = [each for fold in folds for each in fold.values()]
     figures: dict[str, Any] = {
-        f"{stem}_oracle": fmean(fmean(each.oracle for each in fold.values()) for fold in folds),
+        f"{task.stem}_oracle": fmean(fmean(each.oracle for each in fold.values()) for fold in folds),
         "chosen_epochs": " | ".join(" ".join(str(each.chosen) for each in fold.values()) for fold in folds),
         "train_seconds": _mean(each.seconds for each in runs if each.seconds is not None),
         "hardware": ", ".join(sorted({each.hardware for each in runs})),
     }
     if all(len(fold) > 1 for fold in folds):
-        by_fold = [stdev(each.curve[each.chosen] for each in fold.values()) for fold in folds]
-        figures[f"{stem}_sd"] = fmean(by_fold)
+        for metric in task.metrics:
+            figures[task.column(metric, "sd")] = _mean(_sd_over_seeds(fold.values(), metric) for fold in folds)
     if next(iter(folds[0])).swept is not None:
         values = " | ".join(" ".join(str(job.swept) for job in fold) for fold in folds)
         figures[f"chosen_{Sweep.setting}s"] = values

@@ -2,23 +2,30 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from vsbench.leaderboard.tables import Leaderboard
 from vsbench.report.latex import to_latex
 from vsbench.report.records import to_dataframe
 from vsbench.report.text import all_text_tables
 
+if TYPE_CHECKING:
+    import pandas as pd
 
-def to_csv(board: Leaderboard) -> str:
+
+def csv_text(table: "pd.DataFrame") -> str:
     def inert(cell: object) -> object:
         """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
         return f"'{cell}" if isinstance(cell, str) and re.match(r"\s*[=+\-@]|[\t\r]", cell) else cell
 
-    table = to_dataframe(board)
     text = table.select_dtypes(exclude=["number", "bool"]).columns
     table = table.assign(**{name: table[name].map(inert) for name in text})
-    return str(table.to_csv(index=False, lineterminator="\n"))
+    return str(table.rename(columns=inert).to_csv(index=False, lineterminator="\n"))
+
+
+def to_csv(board: Leaderboard) -> str:
+    return csv_text(to_dataframe(board))
 
 
 def to_json(board: Leaderboard) -> str:
@@ -27,18 +34,22 @@ def to_json(board: Leaderboard) -> str:
     return json.dumps(records, indent=1, ensure_ascii=False) + "\n"
 
 
-def _markdown(text: str) -> str:
+def escape_markdown(text: str) -> str:
     plain = " ".join(text.split()).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     return re.sub(r"[\\`*\[\]|#~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", plain)
+
+
+def markdown_grid(headings: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int = 1) -> str:
+    rule = [":--" if index < text_columns else "--:" for index in range(len(headings))]
+    return "\n".join(f"| {' | '.join(row)} |" for row in [headings, rule, *rows])
 
 
 def to_markdown(board: Leaderboard) -> str:
     blocks = []
     for text in all_text_tables(board):
-        headings, *rows = ([_markdown(cell) for cell in row] for row in [text.headings, *text.rows])
-        rule = [":--" if index < text.text_columns else "--:" for index in range(len(headings))]
-        grid = "\n".join(f"| {' | '.join(row)} |" for row in [headings, rule, *rows])
-        blocks += [f"### {_markdown(text.title)}", grid, *map(_markdown, text.notes)]
+        headings, *rows = ([escape_markdown(cell) for cell in row] for row in [text.headings, *text.rows])
+        grid = markdown_grid(headings, rows, text.text_columns)
+        blocks += [f"### {escape_markdown(text.title)}", grid, *map(escape_markdown, text.findings + text.notes)]
     return "\n\n".join(blocks) + "\n"
 
 

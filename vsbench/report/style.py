@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +26,6 @@ STYLE: dict[str, Any] = {
     "axes.titlepad": 3,
     "figure.titlesize": 7,
     "figure.labelsize": 7,
-    "figure.constrained_layout.use": True,
     "axes.prop_cycle": cycler(color=COLOURS, linestyle=DASHES),
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -55,6 +54,10 @@ FORMATS: dict[str, dict[str, None]] = {
 """The metadata that each format leaves out, so that the same figure is always the same file."""
 
 
+def house_style() -> AbstractContextManager[None]:
+    return style.context(["default", STYLE])
+
+
 @contextmanager
 def paper_figure(
     out: Location | None = None,
@@ -68,8 +71,8 @@ def paper_figure(
     """
     if out is not None:
         format_for(Path(out), FORMATS, *inputs)
-    with style.context(["default", STYLE]):
-        figure = Figure((inches(width), height))
+    with house_style():
+        figure = Figure((inches(width), height), layout="constrained")
         yield figure
         if out is not None:
             write_atomically(Path(out), encode(figure, Path(out).suffix.lower()))
@@ -83,7 +86,7 @@ def inches(width: str | float) -> float:
 
 
 def encode(figure: Figure, suffix: str) -> bytes:
-    """The figure as a file's content. Call it inside `paper_figure`, where the style holds."""
+    """The figure as a file's content. Call it where the house style holds."""
     buffer = io.BytesIO()
     figure.savefig(buffer, format=suffix[1:], metadata=FORMATS[suffix])
     return buffer.getvalue()

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from vsbench.leaderboard.ranking import contenders
 from vsbench.leaderboard.rows import Row
 from vsbench.leaderboard.tables import Leaderboard, Table
+from vsbench.report.findings import findings
 from vsbench.report.records import CHOICES, COST, STABILITY
 
 MOST_DIFFERENT = 5
@@ -21,16 +23,41 @@ class TextTable:
     notes: list[str] = field(default_factory=list)
     text_columns: int = 1
     """How many columns, from the left, hold names rather than numbers."""
+    findings: list[str] = field(default_factory=list)
+    """What the table's figures support. They come before the notes."""
 
 
-def number(value: Any, name: str = "", sign: str = "") -> str:
+def number(value: Any, name: str = "", sign: str = "", brief: bool = False) -> str:
+    """A column's value, rounded. `brief` gives percentages one decimal, as papers do."""
     if value is None or isinstance(value, str):
         return value or ""
     if math.isnan(value):
         return ""
     if name in (*COST, *STABILITY, "p_value"):
         return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
-    return f"{value:{sign}z.{3 if name in ('tau', 'rho') else 2}f}"
+    return f"{value:{sign}z.{3 if name in ('tau', 'rho') else 2 - brief}f}"
+
+
+def interval(table: Table, row: Row, metric: str) -> str:
+    ends = (row.figures.get(table.task.column(metric, end)) for end in ("low", "high"))
+    return " to ".join(number(end, metric, brief=True) for end in ends if end is not None)
+
+
+def standing(table: Table, row: Row, metric: str) -> str:
+    """Gives "best", "tied" (with the best), or "" for a row that is behind, unranked or has no rival."""
+    ranked = contenders(table.rows, metric)
+    if len(ranked) < 2 or not row.figures.get(table.task.column(metric, "tied_with_best")):
+        return ""
+    return "best" if row.figures[metric] == ranked[0].figures[metric] else "tied"
+
+
+def remarks(rows: Sequence[Row]) -> list[str]:
+    """The rows' notes, each once, after the names of the rows that it is about."""
+    names: dict[str, list[str]] = defaultdict(list)
+    for row in rows:
+        for note in row.notes:
+            names[note].append(row.name)
+    return [f"{', '.join(about)}: {note}." for note, about in names.items()]
 
 
 def row_title(row: Row) -> str:
@@ -55,21 +82,18 @@ def standings(table: Table) -> TextTable:
         rank = f"{row.figures.get('rank', '')}{'=' * row.figures.get('tied_with_best', 0)}"
         rows.append([rank, row_title(row), *(each[name] for name in shown)])
 
-    remarks: dict[str, list[str]] = defaultdict(list)
+    notes = remarks(table.rows)
     for row in table.rows:
-        for note in row.notes:
-            remarks[note].append(row.name)
         if "chosen_deltas" in row.figures:
             deltas, epochs = (row.figures[name] for name in CHOICES)
-            remarks[f"by fold, the deltas were {deltas} and the epochs {epochs}"].append(row.name)
-    notes = [f"{', '.join(names)}: {note}." for note, names in remarks.items()]
+            notes.append(f"{row.name}: by fold, the deltas were {deltas} and the epochs {epochs}.")
     legend = (
         "= is the best, or statistically tied with it. oracle picks epochs on test labels, and never ranks."
     )
     if any(row.variant for row in table.rows):
         notes.append("Variants never rank, because picking the best of them would use the test labels.")
     headings = ["#", "method", *(columns[name] for name in shown)]
-    return TextTable(table.title, headings, rows, [*notes, *table.notes, legend], 2)
+    return TextTable(table.title, headings, rows, [*notes, *table.notes, legend], 2, findings(table))
 
 
 def _details(table: Table, title: str, names: Sequence[str]) -> TextTable:
@@ -82,9 +106,23 @@ def _details(table: Table, title: str, names: Sequence[str]) -> TextTable:
     return TextTable(title, headings, [row for row in rows if any(row[1:])])
 
 
+def _tests(table: Table) -> TextTable:
+    task = table.task
+    metrics = [metric for metric in task.contested if any(row.has(metric) for row in table.rows)]
+    headings, rows = ["method"], [[row_title(row)] for row in table.rows]
+    for metric in metrics:
+        headings += [f"{task.metrics[metric]} 95%", f"{task.metrics[metric]} p"]
+        for row, cells in zip(table.rows, rows, strict=True):
+            p_value = row.figures.get(task.column(metric, "p_value"))
+            cells += [interval(table, row, metric), number(p_value, "p_value")]
+    title = "Intervals, and paired tests against each metric's best row"
+    return TextTable(title, headings, [row for row in rows if any(row[1:])])
+
+
 def details(table: Table) -> list[TextTable]:
     tables = [
-        _details(table, "Runs and choices, by fold and then seed", ["seeds", "folds", "p_value", *CHOICES]),
+        _tests(table),
+        _details(table, "Runs and choices, by fold and then seed", ["seeds", "folds", *CHOICES]),
         _details(table, "Cost of one training, and of one prediction", [*COST, "hardware"]),
         _details(table, "Stability of the test curve", STABILITY),
     ]

@@ -13,12 +13,32 @@ if TYPE_CHECKING:
     from vsbench.api.protocol import Protocol
 
 COST_STEPS = 128
+DEFINITIONS = {
+    "f_score": "The overlap between the method's summary and an annotator's, from 0 (no frame in common) to "
+    "100 (the same frames). The lengths of the shots decide much of it, so even random scores do well.",
+    "f_shifted": "F after the method's scores are moved in time, so that they no longer match the pictures. "
+    "F minus shift is the part of F that comes from the video's content.",
+    "tau": "Kendall's rank correlation between the method's scores and each annotator's. It is 1 if they put "
+    "a video's moments in the same order, 0 if they are unrelated, and -1 if the order is reversed.",
+    "rho": "Spearman's rank correlation. It is read like tau, and is usually a little further from 0.",
+}
 
 
 class Summarization(Task):
     name = "summary"
     metrics = {"f_score": "F", "f_shifted": "shift", "tau": "tau", "rho": "rho"}  # noqa: RUF012
     stem = "f"
+    definitions = DEFINITIONS
+    controls = ("f_shifted",)
+    blind = ("random", "constant", "position", "short-shots")
+
+    def describe(self, protocol: Protocol) -> str:
+        annotators = "the closest one counts" if protocol.reduction == "max" else "all count equally"
+        return (
+            "A method gives each moment of a video a score. The shots with the greatest total score that fit "
+            f"in {100 * protocol.budget:g}% of the video become its summary. That is compared with the "
+            f"summaries of human annotators, of whom {annotators}."
+        )
 
     def files(self, protocol: Protocol, path: Path | None) -> list[Path]:
         from vsbench.summarization.datasets.folds import borrowed
