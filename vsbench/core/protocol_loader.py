@@ -1,6 +1,7 @@
 """Reads protocols from TOML files: the built-in ones by name, and a user's by path."""
 
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from vsbench.api.protocol import Protocol, Split, Sweep
 from vsbench.core.split_files import read_splits
 from vsbench.io.errors import UserError, unknown, user_errors
-from vsbench.io.files import Location, as_path, read_text
+from vsbench.io.files import Location, as_list, as_path, read_text
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel holds the protocols inside the package. An editable install finds them one level up.
@@ -39,6 +40,13 @@ def load_protocol(name: Location, splits: Location | None = None) -> Protocol:
         folds = [Split.model_validate(fold) for fold in read_splits(split_file)]
         return protocol.model_copy(update={"folds": folds, "splits": split_file.name})
     return protocol
+
+
+def load_protocols(names: Location | Sequence[Location] | None, splits: Location | None) -> list[Protocol]:
+    """The protocols that a command which reads results is limited to. There may be none."""
+    if splits and not names:
+        raise UserError("--splits replaces a protocol's folds. Name that protocol with --protocol.")
+    return [load_protocol(each, splits) for each in as_list(names)]
 
 
 def _locate(name: str, folder: Path) -> Path:

@@ -61,6 +61,11 @@ def checkpoint_rule(rule: Rule) -> SelectionRule:
     return SelectionRule(str(rule), "none", merit)
 
 
+def chosen_checkpoint(rule: Rule, stats: Iterable[Mapping[str, float]]) -> int:
+    """The number of the checkpoint that the rule chooses, given what each one reported."""
+    return int(select(checkpoint_rule(rule), (Candidate(*each) for each in enumerate(stats)))[0].value)
+
+
 def _test_score(candidate: Candidate) -> tuple[float]:
     return (candidate.test_score,)
 

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from importlib.util import find_spec
 
 EXTRAS = {"video": ("av", "timm", "torchvision"), "slurm": ("submitit",)}
+MOST_LISTED = 60
 
 
 class UserError(Exception):
@@ -22,6 +23,14 @@ def unknown(kind: str, name: str, valid: Iterable[str]) -> UserError:
     nearest = get_close_matches(name, sorted(valid), n=1, cutoff=0)
     hint = f" Did you mean '{nearest[0]}'?" if nearest else " There are none to choose from."
     return UserError(f"Unknown {kind} '{name}'.{hint}")
+
+
+def not_among(owner: object, kind: str, name: object, there: Iterable[object]) -> UserError:
+    """The error for something that isn't there, with a list of what is."""
+    names = list(map(str, there))
+    more = f", and {len(names) - MOST_LISTED} more" * (len(names) > MOST_LISTED)
+    listed = ", ".join(names[:MOST_LISTED]) + more
+    return UserError(f"{owner} has no {kind} {name!r}. Its {kind}s are: {listed or 'none'}.")
 
 
 def require_extra(extra: str, *modules: str, project: str = "vsbench") -> None:

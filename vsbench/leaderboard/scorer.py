@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict
 from vsbench.api import Judge
 from vsbench.core.benchmark import Benchmark
 from vsbench.core.registry import registry
-from vsbench.core.selection import ORACLE, Candidate, checkpoint_rule, select
+from vsbench.core.selection import ORACLE, Candidate, chosen_checkpoint, select
 from vsbench.io.errors import DamagedFile, UserError
 from vsbench.io.files import digest, file_digest, files_in, write_atomically
 from vsbench.jobs.code_hash import CORE, code_of
@@ -109,7 +109,7 @@ class Scorer:
         pairs = list(zip(keys, result.predictions, strict=True))
         curve = np.mean([self.judge.curve(key, each) for key, each in pairs], 0).tolist()
         epochs = [Candidate(epoch, stats, curve[epoch]) for epoch, stats in enumerate(result.stats)]
-        chosen = select(checkpoint_rule(request.rule), epochs)[0].value
+        chosen = chosen_checkpoint(request.rule, result.stats)
         means = {}
         if isinstance(result.predictions[0], np.ndarray):
             before, after = np.mean([each[[0, chosen]].mean(1) for each in result.predictions], 0).tolist()

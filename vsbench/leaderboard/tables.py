@@ -46,6 +46,12 @@ class Table:
         title = f"{self.protocol.name}{splits}, on {self.features}{', SYNTHETIC data' * self.synthetic}"
         return f"{title} ({self.difference})" if self.difference else title
 
+    @property
+    def trained_on_its_data(self) -> bool:
+        """False if the data is gone, or if --data scores these jobs against other features than theirs."""
+        inputs = self.scorer.info.manifest.inputs if self.scorer else None
+        return all(each.inputs == inputs for each in [*self.requests, *self.references])
+
     def name_of(self, key: str) -> str:
         return self.scorer.info.names.get(key, key) if self.scorer else key
 

@@ -5,8 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from vsbench.core.protocol_loader import load_protocol
-from vsbench.io.errors import UserError
+from vsbench.core.protocol_loader import load_protocols
 from vsbench.io.files import Location, as_list, as_path, check_output, format_for, write_atomically
 from vsbench.jobs.local import run_missing
 from vsbench.jobs.monitor import Monitor
@@ -34,12 +33,10 @@ def compare(
     render: Callable[[Leaderboard], Any] = to_python,
 ) -> Any:
     """The leaderboard as a DataFrame. For two rows, `attrs["paired"]` holds the first minus the second."""
-    if splits and not protocol:
-        raise UserError("--splits replaces a protocol's folds. Name that protocol with --protocol.")
     store, names, monitor = Store.at(runs), as_list(methods), monitor or Monitor()
     inputs = [as_path(each) for each in (splits, data, *as_list(protocol))]
     exports = {Path(each): format_for(Path(each), FORMATS, *inputs) for each in as_list(out)}
-    tables = stored_tables(store, [load_protocol(each, splits) for each in as_list(protocol)], as_path(data))
+    tables = stored_tables(store, load_protocols(protocol, splits), as_path(data))
 
     versions = CodeVersions(store)
     missing = plan_references(tables, names, versions)
