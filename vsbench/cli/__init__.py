@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator
 import typer
 from typer.main import get_command, get_command_name
 
-from vsbench.cli import benchmarking, data, listing, own_video, plugins
+from vsbench.cli import benchmarking, data, figures, listing, own_video, plugins
 from vsbench.cli.options import Command
 from vsbench.core.registry import Registration, registry
 from vsbench.io.errors import UserError, warn
@@ -47,6 +47,8 @@ def build() -> typer.Typer:
         benchmarking.run,
         benchmarking.score,
         benchmarking.compare,
+        figures.table,
+        figures.plot,
         listing.methods,
         listing.protocols,
         plugins.new,

@@ -46,6 +46,11 @@ class Row:
     def name(self) -> str:
         return f"{self.method} {self.settings}".strip()
 
+    @property
+    def is_trained(self) -> bool:
+        """Whether it has several checkpoints, and so a curve."""
+        return any(len(each.curve) > 1 for each in self.chosen.values())
+
     def has(self, name: str) -> bool:
         """Whether the row has a number in this column."""
         value = self.figures.get(name)
@@ -59,7 +64,9 @@ class Row:
         """
         seen: dict[str, list[tuple[float, float]]] = defaultdict(list)
         for fold in self.items if folds is None else folds:
-            known = {key: each[metric] for key, each in self.items[fold].items() if not math.isnan(each[metric])}
+            known = {
+                key: each[metric] for key, each in self.items[fold].items() if not math.isnan(each[metric])
+            }
             for key, value in known.items():
                 seen[key].append((value, 1 / len(known)))
         keys = sorted(seen)
@@ -183,7 +190,9 @@ def _over_runs(folds: Sequence[Mapping[Job, JobScores]], task: Task) -> dict[str
     }
     if all(len(fold) > 1 for fold in folds):
         for metric in task.metrics:
-            figures[task.column(metric, "sd")] = _mean(_sd_over_seeds(fold.values(), metric) for fold in folds)
+            figures[task.column(metric, "sd")] = _mean(
+                _sd_over_seeds(fold.values(), metric) for fold in folds
+            )
     if next(iter(folds[0])).swept is not None:
         values = " | ".join(" ".join(str(job.swept) for job in fold) for fold in folds)
         figures[f"chosen_{Sweep.setting}s"] = values

@@ -24,7 +24,9 @@ QUOTED = Block(
     "Not measured here, not ranked, and not comparable with measured rows: their authors used their own "
     "features and code, and perhaps other splits.",
 )
-QUOTED_TEST_LABELS = Block("Quoted, and tuned on test labels", f"{QUOTED.note} They also tuned on test labels.")
+QUOTED_TEST_LABELS = Block(
+    "Quoted, and tuned on test labels", f"{QUOTED.note} They also tuned on test labels."
+)
 BLOCKS = (METHODS, VARIANTS, REFERENCES, HUMAN, TEST_LABELS, QUOTED, QUOTED_TEST_LABELS)
 
 IMPORTED = "imported predictions, which may have been made from other features"

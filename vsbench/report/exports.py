@@ -49,7 +49,11 @@ def to_markdown(board: Leaderboard) -> str:
     for text in all_text_tables(board):
         headings, *rows = ([escape_markdown(cell) for cell in row] for row in [text.headings, *text.rows])
         grid = markdown_grid(headings, rows, text.text_columns)
-        blocks += [f"### {escape_markdown(text.title)}", grid, *map(escape_markdown, text.findings + text.notes)]
+        blocks += [
+            f"### {escape_markdown(text.title)}",
+            grid,
+            *map(escape_markdown, text.findings + text.notes),
+        ]
     return "\n\n".join(blocks) + "\n"
 
 

@@ -57,4 +57,6 @@ def _against_references(table: Table, ranked: Sequence[Row], metric: str) -> str
         return f"{subject} beats {'all of ' * several}{group}."
     if unbeaten == references:
         return f"{subject} is not shown to beat {'any of ' * several}{group}."
-    return f"{subject} beats only {len(references) - len(unbeaten)} of {group}: not {listing(unbeaten, 'or')}."
+    return (
+        f"{subject} beats only {len(references) - len(unbeaten)} of {group}: not {listing(unbeaten, 'or')}."
+    )

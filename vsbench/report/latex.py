@@ -49,7 +49,10 @@ def to_latex(board: Leaderboard) -> str:
         headings, *rows = (" & ".join(map(escape_latex, row)) + r" \\" for row in [text.headings, *text.rows])
         layout = ("l" * text.text_columns).ljust(len(text.headings), "r")
         for first in range(0, len(rows), _ROWS):  # a table can't break across pages
-            lines += [r"\begin{center}\small", rf"\textbf{{{escape_latex(text.title)}}}\par\nopagebreak\smallskip"]
+            lines += [
+                r"\begin{center}\small",
+                rf"\textbf{{{escape_latex(text.title)}}}\par\nopagebreak\smallskip",
+            ]
             lines += [rf"\begin{{tabular}}{{{layout}}}", r"\toprule", headings, r"\midrule"]
             lines += [*rows[first : first + _ROWS], r"\bottomrule", r"\end{tabular}"]
             lines += [rf"\par{{\footnotesize {escape_latex(note)}}}" for note in text.findings + text.notes]

@@ -1,58 +1,185 @@
-"""One self-contained HTML page."""
+"""One self-contained HTML page. However large the results are, it draws a bounded number of figures."""
 
-import base64
-import io
+import json
+import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+from urllib.parse import quote
 
 import jinja2
-import matplotlib
+import numpy as np
 from matplotlib.figure import Figure
 
+from vsbench.core.registry import get_method, is_installed
 from vsbench.io.files import natural_key
+from vsbench.leaderboard.rows import Row
 from vsbench.leaderboard.tables import Leaderboard, Table
-from vsbench.report import plots
-from vsbench.report.text import row_title, text_tables
+from vsbench.report import blocks, plots, series, text
+from vsbench.report.findings import findings
+from vsbench.report.records import CHOICES, COST, STABILITY
+from vsbench.report.style import WIDTHS, encode, house_style
+
+VIDEOS, CURVES = 36, 6
+"""How many of each figure a page has. Its tables share them."""
+LEAST_VIDEOS, LISTED_VIDEOS, STRIPS, PANELS, RANKED = 3, 50, 4, 6, 30
 
 
-def _picture(figure: Figure) -> str:
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format="png", dpi=110, metadata={"Software": None})
-    return f"data:image/png;base64,{base64.b64encode(buffer.getvalue()).decode()}"
+def picture(draw: Callable[..., object], *arguments: Any) -> Any:
+    """The figure as an address that holds its SVG, or else the text that `draw` gave in its place."""
+    figure = Figure((WIDTHS["column"], 2.2), layout="constrained")
+    if lines := draw(figure, *arguments):
+        return lines
+    svg = encode(figure, ".svg").decode()
+    svg = re.sub(r' d="[^"]*"', lambda path: re.sub(r"(?<=\.\d)\d+| \nL", "", path[0]), svg)
+    svg = " ".join(svg[svg.index("<svg") :].replace("'DejaVu Sans', ", "'DejaVu Sans', Verdana, ").split())
+    return "data:image/svg+xml," + quote(svg, safe=" =:;,/()")
 
 
-def _items(table: Table) -> Iterator[dict[str, Any]]:
-    """A picture or text for each test item, showing what each row predicted in its first job on that item."""
-    assert table.scorer
-    predictions: dict[str, dict[str, Any]] = {}
-    rows = [row for row in table.rows if row.kind != "reference"]
-    for row in rows if any(row.chosen for row in rows) else table.rows:
-        for job, scored in row.chosen.items():
-            for key, each in zip(scored.items, table.scorer.store.read(job).predictions, strict=True):
-                predictions.setdefault(key, {}).setdefault(row_title(row), each[scored.chosen])
-    for key in sorted(predictions, key=natural_key):
-        figure = Figure()
-        lines = table.scorer.judge.show(key, predictions[key], figure)
-        yield {"key": table.caption(key), "lines": lines, "picture": None if lines else _picture(figure)}
+def evenly(keys: Sequence[str], most: int) -> list[str]:
+    """At most `most` keys at even steps, with the first and the last."""
+    return [keys[index] for index in np.linspace(0, len(keys) - 1, min(most, len(keys))).round().astype(int)]
 
 
-def _section(board: Leaderboard, table: Table) -> dict[str, Any]:
-    standings, *others = text_tables(board, table)
-    section: dict[str, Any] = {"standings": standings, "others": others}
-    if table.scorer and any(row.items for row in table.rows):
-        heading = next(iter(table.task.metrics.values()))
-        drawn = ((row, plots.curves(row, table.scorer.store, heading)) for row in table.rows)
-        section["intervals"] = _picture(plots.intervals(table))
-        section["curves"] = [(row_title(row), _picture(figure)) for row, figure in drawn if figure]
-        section["videos"] = list(_items(table))
-    return section
+class Video(NamedTuple):
+    key: str
+    values: list[str]
+    drawn: str | dict[str, str] | None
+
+
+@dataclass
+class Section:
+    """What the page shows of one table. `share` is its part of the page's figures."""
+
+    table: Table
+    share: float
+
+    @cached_property
+    def measured(self) -> list[Row]:
+        return [row for row in self.table.rows if row.kind != "quoted"]
+
+    @cached_property
+    def quoted(self) -> list[Row]:
+        return [row for row in self.table.rows if row.kind == "quoted"]
+
+    def number_of(self, row: Row) -> int:
+        return next(index for index, each in enumerate(self.measured) if each is row)
+
+    def columns(self, rows: Sequence[Row]) -> dict[str, str]:
+        task = self.table.task
+        columns = {name: task.metrics[name] for name in task.contested} | {f"{task.stem}_sd": "SD"}
+        columns |= {name: task.metrics[name] for name in task.controls} | {f"{task.stem}_oracle": "oracle"}
+        return {name: heading for name, heading in columns.items() if any(row.has(name) for row in rows)}
+
+    def rankings(self) -> Iterator[tuple[str, str]]:
+        for metric in self.table.task.contested:
+            if rows := [row for row in self.measured if row.has(metric)][:RANKED]:
+                yield self.table.task.metrics[metric], picture(plots.ranking, self.table, rows, [metric])
+
+    @cached_property
+    def trained(self) -> list[Row]:
+        return [row for row in self.measured if row.is_trained]
+
+    def curves(self) -> list[tuple[Row, str]]:
+        rows = self.trained[: max(1, int(CURVES * self.share))]
+        return [(row, picture(plots.curves, self.table, [row], PANELS)) for row in rows]
+
+    def delta(self) -> str | None:
+        rows = [row for row in self.measured if row.chosen and series.sweep(self.table, row)]
+        return picture(plots.delta, self.table, rows[:RANKED]) if rows else None
+
+    @cached_property
+    def featured(self) -> list[Row]:
+        """The rows that the videos' figures show: the methods, and then the references if there is room."""
+        rows = [row for own in blocks.in_blocks(self.measured).values() for row in own if row.chosen]
+        return sorted(rows, key=lambda row: row.kind == "reference")[:STRIPS]
+
+    @cached_property
+    def by_video(self) -> list[tuple[Row, dict[str, float]]]:
+        """The first metric of each item, for the featured rows and the annotators."""
+        metric = next(iter(self.table.task.metrics))
+        rows = self.featured + [row for row in self.measured if row.kind == "human"]
+        return [(row, dict(zip(*row.units(metric)[:2], strict=True))) for row in rows]
+
+    @cached_property
+    def order(self) -> list[str]:
+        """The test items, from the first row's best to its worst."""
+        first, keys = self.by_video[0][1], {key for _, values in self.by_video for key in values}
+        return sorted(keys, key=lambda key: (-first.get(key, -np.inf), natural_key(key)))
+
+    def videos(self) -> list[Video]:
+        metric, listed = next(iter(self.table.task.metrics)), evenly(self.order, LISTED_VIDEOS)
+        chosen = evenly(listed, max(LEAST_VIDEOS, int(VIDEOS * self.share)))
+        examples = series.examples(self.table, self.featured, chosen)
+        drawn = {key: picture(plots.scores, self.table, key, each) for key, each in examples.items() if each}
+        return [
+            Video(
+                key,
+                [text.number(values.get(key), metric, brief=True) for _, values in self.by_video],
+                drawn.get(key),
+            )
+            for key in listed
+        ]
+
+    def facts(self, row: Row) -> dict[str, dict[str, Any]]:
+        """All that is known of how a row was made, in groups."""
+        assert row.request
+        task, request, figures = self.table.task, row.request, row.figures
+        run = {name: figures.get(name) for name in ("seeds", "folds", *CHOICES)}
+        run |= {"checkpoint": str(request.rule), "data": Path(request.data).name}
+        tests = {task.metrics[name]: figures.get(task.column(name, "p_value")) for name in task.contested}
+        groups = {
+            "Settings": {
+                name: json.dumps(value, ensure_ascii=False) for name, value in request.settings.items()
+            },
+            "Runs": _spelt(run),
+            "p against the best row": {name: text.number(p, "p_value") for name, p in tests.items()},
+            "Hardware and software": self._machine(row),
+            "Cost": _spelt({name: text.number(figures.get(name), name) for name in COST}),
+            "Stability": _spelt({name: text.number(figures.get(name), name) for name in STABILITY}),
+        }
+        known = {
+            title: {name: value for name, value in group.items() if value} for title, group in groups.items()
+        }
+        return {title: group for title, group in known.items() if group}
+
+    def _machine(self, row: Row) -> dict[str, Any]:
+        if row.kind == "imported" or not (row.chosen and self.table.scorer):
+            return {}
+        first = self.table.scorer.store.read(next(iter(row.chosen))).provenance
+        versions = sorted({pair for each in row.chosen.values() for pair in each.versions.items() if pair[1]})
+        return {
+            "device": row.figures["hardware"].strip(", ") or "not recorded: the method asked for none",
+            "versions": ", ".join(f"{name} {version}" for name, version in versions),
+            **{f"first job's {name}": first.get(name) for name in ("machine", "threads", "commit", "time")},
+        }
+
+
+def _spelt(columns: dict[str, Any]) -> dict[str, Any]:
+    return {name.replace("_", " "): value for name, value in columns.items()}
+
+
+def _description(row: Row) -> str:
+    known = row.kind in ("measured", "reference") and is_installed(row.method)
+    return get_method(row.method).description if known else ""
 
 
 def render(board: Leaderboard) -> str:
-    loader = jinja2.FileSystemLoader(Path(__file__).parent)
-    template = jinja2.Environment(loader=loader, autoescape=True).get_template("page.html")
-    with matplotlib.rc_context({"text.parse_math": False, "font.size": 8}), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|constrained_layout not applied")
-        return template.render(sections=[_section(board, table) for table in board.tables])
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(
+        text=text, blocks=blocks, findings=findings, description=_description, RANKED=RANKED
+    )
+    environment.filters["row_title"] = text.row_title
+    sections = [Section(table, 1 / len(board.tables)) for table in board.tables]
+    with house_style(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser draws the text, in its own fonts
+        return environment.get_template("page.html").render(sections=sections, per_video=board.per_video)

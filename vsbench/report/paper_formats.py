@@ -59,7 +59,11 @@ def to_latex(paper: PaperTable) -> str:
     def figure(cell: Cell) -> str:
         mean, sd = (text.replace("-", "$-$") for text in cell.rounded())
         stress = {"best": r"\textbf", "tied": r"\underline"}.get(cell.standing)
-        return (f"{stress}{{{mean}}}" if stress else mean or "--") + " & " + (sd and rf"{{\scriptsize$\,\pm$\,{sd}}}")
+        return (
+            (f"{stress}{{{mean}}}" if stress else mean or "--")
+            + " & "
+            + (sd and rf"{{\scriptsize$\,\pm$\,{sd}}}")
+        )
 
     def across(span: int, text: str, side: str = "c") -> str:
         return rf"\multicolumn{{{span}}}{{{side}}}{{{text}}}"
@@ -70,12 +74,19 @@ def to_latex(paper: PaperTable) -> str:
         for titles in zip(*(group.titles for group in paper.groups), strict=True)
         if any(titles)
     ]
-    rows += [rf"\cmidrule(lr){{{end - span + 2}-{end + 1}}}" for span, end in zip(spans, accumulate(spans), strict=True)]
-    headings = [_SYMBOLS.get(each) or escape_latex(each) for group in paper.groups for each in group.columns.values()]
+    rows += [
+        rf"\cmidrule(lr){{{end - span + 2}-{end + 1}}}"
+        for span, end in zip(spans, accumulate(spans), strict=True)
+    ]
+    headings = [
+        _SYMBOLS.get(each) or escape_latex(each) for group in paper.groups for each in group.columns.values()
+    ]
     rows.append(" & ".join(["Method", *(across(2, heading) for heading in headings)]) + r" \\")
     for name, marks, cells in paper.marked():
         if cells:
-            rows.append(" & ".join([rf"\quad {escape_latex(name)}{raised(marks)}", *map(figure, cells)]) + r" \\")
+            rows.append(
+                " & ".join([rf"\quad {escape_latex(name)}{raised(marks)}", *map(figure, cells)]) + r" \\"
+            )
         else:
             rows += [r"\midrule", across(1 + sum(spans), rf"\textit{{{name}}}{raised(marks)}", "l") + r" \\"]
     notes = [escape_latex(note) for note in paper.legend("Underlined")]

@@ -1,17 +1,14 @@
 """A paper's table: methods down the side, and a group of columns for each protocol and set of features."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import NamedTuple
 
 from vsbench.io.errors import UserError, unknown
 from vsbench.leaderboard.rows import Row
 from vsbench.leaderboard.tables import Leaderboard, Table
 from vsbench.report.blocks import BLOCKS, Block, block_of, caveats
-from vsbench.report.exports import csv_text, escape_markdown, markdown_grid
-from vsbench.report.latex import document, escape_latex
 from vsbench.report.records import COST
 from vsbench.report.text import number, standing
 
@@ -99,7 +96,9 @@ def paper_table(board: Leaderboard, columns: Sequence[str]) -> PaperTable:
     offered = [name for table in board.tables for name in _offered(table)]
     for name in columns:
         if name not in offered:
-            raise UserError(f"{unknown('column', name, offered)} There are {', '.join(dict.fromkeys(offered))}.")
+            raise UserError(
+                f"{unknown('column', name, offered)} There are {', '.join(dict.fromkeys(offered))}."
+            )
     groups = []
     for table in sorted(board.tables, key=lambda table: table.title):
         headings = _offered(table)
@@ -107,7 +106,9 @@ def paper_table(board: Leaderboard, columns: Sequence[str]) -> PaperTable:
         if filled := {name: headings[name] for name in wanted if any(row.has(name) for row in table.rows)}:
             groups.append(Group(table, filled))
     if not groups:
-        raise UserError(f"No row has a figure for {', '.join(columns) or 'any metric'}. See `vsbench compare`.")
+        raise UserError(
+            f"No row has a figure for {', '.join(columns) or 'any metric'}. See `vsbench compare`."
+        )
 
     found: dict[tuple[Block, str], dict[int, Row]] = {}
     for index, group in enumerate(groups):

@@ -1,6 +1,6 @@
 """`vsbench compare`: run the missing references, then read the leaderboard and export it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -56,3 +56,14 @@ def _files_read(board: Leaderboard, folder: Path) -> list[Path]:
     """A protocol keeps only the name of its split file, so any file of that name in `folder` counts."""
     data = [path for table in board.tables if table.scorer for path in table.scorer.benchmark.files]
     return data + [folder / table.protocol.splits for table in board.tables if table.protocol.splits]
+
+
+def leaderboard_for(
+    outputs: Iterable[Path], rows: Any, protocol: Any, data: Location | None, **options: Any
+) -> Leaderboard:
+    """The leaderboard that `compare` shows, for commands that write `outputs` from it."""
+    board: Leaderboard = compare(rows, protocol, data, **options, render=lambda board: board)
+    named = [as_path(each) for each in (options["splits"], data, *as_list(protocol))]
+    for path in outputs:
+        check_output(path, *named, *_files_read(board, path.parent))
+    return board

@@ -1,0 +1,87 @@
+"""The commands table and plot."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from vsbench.cli.benchmarking import FAILED
+from vsbench.cli.options import PROTOCOL_HELP, Runs, Splits
+
+Rows = Annotated[list[str] | None, Argument(help='Show only these rows, such as trsum or "trsum layers=6"')]
+Against = Annotated[Path | None, Option(help="Score against this file [default: the one that was run on]")]
+
+
+def _names(columns: str | None) -> list[str]:
+    return [name.strip() for name in columns.split(",")] if columns else []
+
+
+def table(
+    out: Annotated[list[Path], Option(help="A .tex, .md or .csv file; repeatable")],
+    rows: Rows = None,
+    columns: Annotated[str | None, Option(help="Such as f_score,tau [default: the main metrics]")] = None,
+    published: Annotated[bool, Option("--published", help="Add figures quoted from papers")] = False,
+    protocol: Annotated[list[str] | None, Option(help=PROTOCOL_HELP)] = None,
+    data: Against = None,
+    splits: Splits = None,
+    runs: Runs = Path("runs"),
+) -> None:
+    """Write a paper's table: methods down, and protocols across."""
+    from vsbench.jobs.monitor import Monitor
+    from vsbench.workflows.table import table
+
+    monitor = Monitor()
+    table(
+        rows,
+        protocol,
+        data,
+        out=out,
+        columns=_names(columns),
+        splits=splits,
+        runs=runs,
+        published=published,
+        monitor=monitor,
+    )
+    if monitor.failures:
+        raise Exit(FAILED)
+
+
+def plot(
+    kind: Annotated[str, Argument(help="scores, curves, delta or ranking")],
+    out: Annotated[Path, Option(help="A .pdf, .png or .svg file")],
+    rows: Rows = None,
+    video: Annotated[str | None, Option(help="For scores: a test video's key or name")] = None,
+    fold: Annotated[int | None, Option(help="For scores [default: the first that tests the video]")] = None,
+    seed: Annotated[int | None, Option(help="For scores [default: the first]")] = None,
+    columns: Annotated[str | None, Option(help="For ranking: metrics, such as f_score,tau")] = None,
+    width: Annotated[str, Option(help="column, page, or a number of inches")] = "column",
+    protocol: Annotated[str | None, Option(help="A built-in protocol's name, or a TOML file")] = None,
+    data: Against = None,
+    splits: Splits = None,
+    runs: Runs = Path("runs"),
+) -> None:
+    """Draw a figure for a paper.
+
+    scores shows one video, curves the training, delta F against delta, and ranking the intervals.
+    """
+    from vsbench.jobs.monitor import Monitor
+    from vsbench.workflows.plot import plot
+
+    monitor = Monitor()
+    plot(
+        kind,
+        rows,
+        protocol,
+        data,
+        out=out,
+        video=video,
+        fold=fold,
+        seed=seed,
+        columns=_names(columns),
+        width=width,
+        splits=splits,
+        runs=runs,
+        monitor=monitor,
+    )
+    if monitor.failures:
+        raise Exit(FAILED)
