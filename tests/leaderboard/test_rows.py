@@ -133,7 +133,7 @@ def test_per_video_output_gives_real_names(cli, own, monkeypatch):
     table = vsbench.compare(["constant", "position"], own, per_video=True, out=["a.csv", "a.html"])
     assert table.name.tolist() == [f"=<b>{key[-1]}" for key in table.video]
     assert pd.read_csv("a.csv").name[0].startswith("'=")
-    assert "<h3>video_1: =&lt;b&gt;1</h3>" in Path("a.html").read_text()
+    assert "<h4>video_1: =&lt;b&gt;1</h4>" in Path("a.html").read_text()
     assert "=<b>" in cli("compare", "constant", "position", "--protocol", own)[0]
 
 

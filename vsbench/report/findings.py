@@ -54,7 +54,7 @@ def _against_references(table: Table, ranked: Sequence[Row], metric: str) -> str
     group = f"the {len(references)} references" if several else f"the reference {references[0]}"
     group += f", which never look{'' if several else 's'} at a pixel" * blind
     if not unbeaten:
-        return f"{subject} beats {'all of ' * several}{group}."
+        return f"{subject} beats {'each of ' * several}{group}."
     if unbeaten == references:
         return f"{subject} is not shown to beat {'any of ' * several}{group}."
     return (

@@ -5,7 +5,7 @@ import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -25,7 +25,7 @@ from vsbench.report.style import WIDTHS, encode, house_style
 
 VIDEOS, CURVES = 36, 6
 """How many of each figure a page has. Its tables share them."""
-LEAST_VIDEOS, LISTED_VIDEOS, STRIPS, PANELS, RANKED = 3, 50, 4, 6, 30
+LEAST_VIDEOS, LISTED_VIDEOS, STRIPS, PANELS, RANKED = 3, 50, 4, 4, 30
 
 
 def picture(draw: Callable[..., object], *arguments: Any) -> Any:
@@ -36,7 +36,9 @@ def picture(draw: Callable[..., object], *arguments: Any) -> Any:
     svg = encode(figure, ".svg").decode()
     svg = re.sub(r' d="[^"]*"', lambda path: re.sub(r"(?<=\.\d)\d+| \nL", "", path[0]), svg)
     svg = " ".join(svg[svg.index("<svg") :].replace("'DejaVu Sans', ", "'DejaVu Sans', Verdana, ").split())
-    return "data:image/svg+xml," + quote(svg, safe=" =:;,/()")
+    for special in '%#"<>':
+        svg = svg.replace(special, quote(special))
+    return f"data:image/svg+xml,{svg}"
 
 
 def evenly(keys: Sequence[str], most: int) -> list[str]:
@@ -70,8 +72,9 @@ class Section:
 
     def columns(self, rows: Sequence[Row]) -> dict[str, str]:
         task = self.table.task
-        columns = {name: task.metrics[name] for name in task.contested} | {f"{task.stem}_sd": "SD"}
-        columns |= {name: task.metrics[name] for name in task.controls} | {f"{task.stem}_oracle": "oracle"}
+        first, *others = [*task.contested, *task.controls]
+        columns = {first: task.metrics[first], f"{task.stem}_sd": "SD"}
+        columns |= {name: task.metrics[name] for name in others} | {f"{task.stem}_oracle": "oracle"}
         return {name: heading for name, heading in columns.items() if any(row.has(name) for row in rows)}
 
     def rankings(self) -> Iterator[tuple[str, str]]:
@@ -114,7 +117,8 @@ class Section:
         metric, listed = next(iter(self.table.task.metrics)), evenly(self.order, LISTED_VIDEOS)
         chosen = evenly(listed, max(LEAST_VIDEOS, int(VIDEOS * self.share)))
         examples = series.examples(self.table, self.featured, chosen)
-        drawn = {key: picture(plots.scores, self.table, key, each) for key, each in examples.items() if each}
+        draw = partial(plots.scores, titled=self.table.synthetic)  # a heading names each video already
+        drawn = {key: picture(draw, self.table, key, each) for key, each in examples.items() if each}
         return [
             Video(
                 key,

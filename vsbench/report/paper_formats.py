@@ -1,6 +1,6 @@
 """Writes a paper's table as LaTeX, Markdown or CSV."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import accumulate
 from typing import Any
 
@@ -50,62 +50,56 @@ def to_markdown(paper: PaperTable) -> str:
     return "\n\n".join([markdown_grid(["Method", *headings], rows), *legend, *notes]) + "\n"
 
 
-def to_latex(paper: PaperTable) -> str:
-    """Each figure takes two columns, so that means line up whether or not an SD follows."""
+def _latex_cell(cell: Cell) -> str:
+    """A missing SD keeps its room and a minus sign takes none, so that the means of a column line up."""
+    mean, sd = cell.rounded()
+    if not mean:
+        return "--"
+    mean = {"best": r"\textbf{%s}", "tied": r"\underline{%s}"}.get(cell.standing, "%s") % mean
+    spread = rf"{{\scriptsize$\,\pm$\,{sd or Cell(cell.column, 0).rounded()[0]}}}"
+    return mean.replace("-", r"\llap{$-$}") + (spread if sd else rf"\phantom{{{spread}}}")
 
+
+def _latex_heading(paper: PaperTable) -> Iterator[str]:
+    spans = [len(group.columns) for group in paper.groups]
+    for titles in filter(any, zip(*(group.titles for group in paper.groups), strict=True)):
+        for span, title in zip(spans, titles, strict=True):
+            yield rf"& \multicolumn{{{span}}}{{c}}{{{escape_latex(title)}}}"
+        yield r"\\"
+    for span, end in zip(spans, accumulate(spans), strict=True):
+        yield rf"\cmidrule(lr){{{end - span + 2}-{end + 1}}}"
+    headings = [heading for group in paper.groups for heading in group.columns.values()]
+    yield " & ".join(["Method", *(_SYMBOLS.get(each) or escape_latex(each) for each in headings)]) + r" \\"
+
+
+def to_latex(paper: PaperTable) -> str:
     def raised(marks: str) -> str:
         return marks and rf"\textsuperscript{{{marks}}}"
 
-    def figure(cell: Cell) -> str:
-        mean, sd = (text.replace("-", "$-$") for text in cell.rounded())
-        stress = {"best": r"\textbf", "tied": r"\underline"}.get(cell.standing)
-        return (
-            (f"{stress}{{{mean}}}" if stress else mean or "--")
-            + " & "
-            + (sd and rf"{{\scriptsize$\,\pm$\,{sd}}}")
-        )
-
-    def across(span: int, text: str, side: str = "c") -> str:
-        return rf"\multicolumn{{{span}}}{{{side}}}{{{text}}}"
-
-    spans = [2 * len(group.columns) for group in paper.groups]
-    rows = [
-        " & ".join(["", *map(across, spans, map(escape_latex, titles))]) + r" \\"
-        for titles in zip(*(group.titles for group in paper.groups), strict=True)
-        if any(titles)
-    ]
-    rows += [
-        rf"\cmidrule(lr){{{end - span + 2}-{end + 1}}}"
-        for span, end in zip(spans, accumulate(spans), strict=True)
-    ]
-    headings = [
-        _SYMBOLS.get(each) or escape_latex(each) for group in paper.groups for each in group.columns.values()
-    ]
-    rows.append(" & ".join(["Method", *(across(2, heading) for heading in headings)]) + r" \\")
+    rows, columns = [], sum(len(group.columns) for group in paper.groups)
     for name, marks, cells in paper.marked():
+        label = escape_latex(name) + raised(marks)
         if cells:
-            rows.append(
-                " & ".join([rf"\quad {escape_latex(name)}{raised(marks)}", *map(figure, cells)]) + r" \\"
-            )
+            rows.append(" & ".join([rf"\quad {label}", *map(_latex_cell, cells)]) + r" \\")
         else:
-            rows += [r"\midrule", across(1 + sum(spans), rf"\textit{{{name}}}{raised(marks)}", "l") + r" \\"]
+            rows.append(rf"\midrule\multicolumn{{{1 + columns}}}{{l}}{{\itshape {label}}} \\")
     notes = [escape_latex(note) for note in paper.legend("Underlined")]
     notes += [raised(paper.marks([note])) + escape_latex(note) for note in paper.footnotes]
     lines = [
         r"\par\begingroup\centering\small",
-        rf"\sbox0{{\begin{{tabular}}{{l{'r@{}l' * len(headings)}}}",
-        r"\toprule",
+        rf"\sbox0{{\begin{{tabular}}{{l{'c' * columns}}}\toprule",
+        *_latex_heading(paper),
         *rows,
-        r"\bottomrule",
-        r"\end{tabular}}",
-        r"\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi % shrink a table that is too wide",
+        r"\bottomrule\end{tabular}}",
+        "% A table that is too wide shrinks to fit, and the notes are as wide as the table.",
+        r"\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi",
         r"\edef\vsbenchwidth{\the\wd0}\usebox0\par\smallskip",
         r"\parbox{\vsbenchwidth}{\scriptsize\raggedright",
         *(rf"{note}\par" for note in notes),
         r"}\par\endgroup",
     ]
-    height = 50 + 4 * len(rows) + 12 * len(notes)
-    return document(lines, "booktabs,graphicx", f"paperwidth=210mm,paperheight={height}mm")
+    millimetres = 60 + 5 * len(rows) + 6 * len(notes)
+    return document(lines, "booktabs,graphicx", f"paperwidth=210mm,paperheight={millimetres}mm")
 
 
 FORMATS: dict[str, Callable[[PaperTable], str]] = {

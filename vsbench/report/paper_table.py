@@ -67,7 +67,8 @@ class PaperTable:
         """Each block's title, which has no cells, and then its lines, with their footnotes' letters."""
         for block, lines in self.blocks.items():
             shared = [note for note in lines[0].notes if all(note in line.notes for line in lines)]
-            yield block.title, self.marks([*filter(None, [block.note]), *shared]), []
+            note = " ".join([block.note, *shared]).strip()
+            yield block.title, self.marks([note] if note else []), []
             for line in lines:
                 yield line.name, self.marks([note for note in line.notes if note not in shared]), line.cells
 
@@ -91,8 +92,12 @@ def _offered(table: Table) -> dict[str, str]:
     return {**task.metrics, f"{task.stem}_oracle": "oracle"} | {name: name.replace("_", " ") for name in COST}
 
 
-def paper_table(board: Leaderboard, columns: Sequence[str]) -> PaperTable:
-    """Without `columns`, each group has its task's main metrics. A column with no figure is left out."""
+def paper_table(board: Leaderboard, columns: Sequence[str], protocols: Sequence[str]) -> PaperTable:
+    """Without `columns`, each group has its task's main metrics. A column with no figure is left out.
+
+    Groups stand in the order of `protocols`, and then of their titles.
+    """
+    places = {name: place for place, name in enumerate(protocols)}
     offered = [name for table in board.tables for name in _offered(table)]
     for name in columns:
         if name not in offered:
@@ -100,7 +105,7 @@ def paper_table(board: Leaderboard, columns: Sequence[str]) -> PaperTable:
                 f"{unknown('column', name, offered)} There are {', '.join(dict.fromkeys(offered))}."
             )
     groups = []
-    for table in sorted(board.tables, key=lambda table: table.title):
+    for table in sorted(board.tables, key=lambda table: (places.get(table.protocol.name, 0), table.title)):
         headings = _offered(table)
         wanted = [name for name in columns or table.task.contested if name in headings]
         if filled := {name: headings[name] for name in wanted if any(row.has(name) for row in table.rows)}:
@@ -110,8 +115,9 @@ def paper_table(board: Leaderboard, columns: Sequence[str]) -> PaperTable:
             f"No row has a figure for {', '.join(columns) or 'any metric'}. See `vsbench compare`."
         )
 
+    # The group with the most rows decides their order.
     found: dict[tuple[Block, str], dict[int, Row]] = {}
-    for index, group in enumerate(groups):
+    for index, group in sorted(enumerate(groups), key=lambda each: -len(each[1].table.rows)):
         for row in group.table.rows:
             found.setdefault((block_of(row), row.name), {})[index] = row
     blocks: dict[Block, list[Line]] = {block: [] for block in BLOCKS}
@@ -128,5 +134,5 @@ def _notes(groups: Sequence[Group], rows: dict[int, Row]) -> list[str]:
         for note in caveats(row):
             everywhere = all(note in caveats(other) for other in rows.values())
             where = groups[index].table.title
-            notes.append(f"{note}." if everywhere else f"Under {where}: {note}.")
+            notes.append(f"{note[0].upper()}{note[1:]}." if everywhere else f"Under {where}: {note}.")
     return list(dict.fromkeys(notes))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from vsbench.api import Task
 from vsbench.io.errors import warn
 from vsbench.leaderboard.rows import Row
 from vsbench.leaderboard.tables import Leaderboard, Table
@@ -39,11 +40,18 @@ def _origin(table: Table) -> dict[str, Any]:
     }
 
 
+def _other_statistics(task: Task) -> Iterator[str]:
+    """The columns that the first metric has, for each other metric. Controls are not tested."""
+    for metric in list(task.metrics)[1:]:
+        tests = ("p_value", "tied_with_best") if metric in task.contested else ()
+        yield from (task.column(metric, name) for name in ("sd", "low", "high", *tests))
+
+
 def _records(board: Leaderboard) -> Iterator[dict[str, Any]]:
     for table in board.tables:
         derived = [f"{table.task.stem}_{name}" for name in ("sd", "oracle", "low", "high")]
         names = ["seeds", "folds", *table.task.metrics, *derived, "rank", "tied_with_best", "p_value"]
-        names += [*CHOICES, *COST, *STABILITY, "hardware", "all_settings"]
+        names += [*CHOICES, *COST, *STABILITY, "hardware", "all_settings", *_other_statistics(table.task)]
         for row in table.rows:
             if board.per_video:
                 for fold, items in row.items.items():

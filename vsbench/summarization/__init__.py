@@ -33,11 +33,12 @@ class Summarization(Task):
     blind = ("random", "constant", "position", "short-shots")
 
     def describe(self, protocol: Protocol) -> str:
-        annotators = "the closest one counts" if protocol.reduction == "max" else "all count equally"
+        counted = "the closest one counts" if protocol.reduction == "max" else "F is the mean over them"
         return (
-            "A method gives each moment of a video a score. The shots with the greatest total score that fit "
-            f"in {100 * protocol.budget:g}% of the video become its summary. That is compared with the "
-            f"summaries of human annotators, of whom {annotators}."
+            "A method gives each moment of a video a score. The video is cut into short shots, and those "
+            f"with the greatest total score that fit in {100 * protocol.budget:g}% of it become the summary. "
+            f"That is compared with the summaries of several human annotators, and {counted}. "
+            "Delta is the mean score that some methods are trained towards."
         )
 
     def files(self, protocol: Protocol, path: Path | None) -> list[Path]:

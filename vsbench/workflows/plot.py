@@ -107,7 +107,8 @@ def _choose(kind: str, names: list[str], stored: list[StoredRow], store: Store) 
     if len(found) > 1:
         titles = "; ".join(table.title for table, _ in found)
         raise UserError(
-            f"A figure shows one table, and there are several: {titles}.\nChoose with --protocol, --data or --splits."
+            f"A figure shows one table, and there are several: {titles}.\n"
+            "Choose with --protocol, --data or --splits."
         )
     for row in found[0][1]:
         if not row.items:

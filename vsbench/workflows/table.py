@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from vsbench.core.protocol_loader import load_protocols
 from vsbench.io.files import Location, as_list, format_for, write_atomically
 from vsbench.jobs.monitor import Monitor
 from vsbench.report.paper_formats import FORMATS, to_dataframe
@@ -29,7 +30,7 @@ def table(
     board = leaderboard_for(
         writers, rows, protocol, data, splits=splits, runs=runs, published=published, monitor=monitor
     )
-    paper = paper_table(board, as_list(columns))
+    paper = paper_table(board, as_list(columns), [each.name for each in load_protocols(protocol, splits)])
     for path, write in writers.items():
         write_atomically(path, write(paper))
     return to_dataframe(paper)

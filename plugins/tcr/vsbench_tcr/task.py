@@ -14,11 +14,22 @@ from vsbench_tcr.item import Talk
 if TYPE_CHECKING:
     from vsbench import Protocol
 
+DEFINITIONS = {
+    "rougeL": "ROUGE-L, from 0 to 100: the longest sequence of words shared with the true title.",
+    "rouge1": "ROUGE-1, from 0 to 100: the words that the title shares with the true one.",
+    "rouge2": "ROUGE-2, from 0 to 100: the pairs of neighbouring words that the two titles share.",
+    "cover_accuracy": "The percentage of videos for which the method picked the true cover.",
+}
+
 
 class Titles(Task):
     name = "titles"
     metrics = {"rougeL": "R-L", "rouge1": "R-1", "rouge2": "R-2", "cover_accuracy": "cover"}  # noqa: RUF012
     stem = "rougeL"
+    definitions = DEFINITIONS
+
+    def describe(self, protocol: Protocol) -> str:
+        return "A method writes a title for each video, and may pick one of its frames as a cover."
 
     def files(self, protocol: Protocol, path: Path | None) -> list[Path]:
         from vsbench_tcr.demo import demo_folder
