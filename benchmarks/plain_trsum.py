@@ -83,7 +83,11 @@ def summarizer_loss(
         rewards.append(torch.sigmoid(-(losses @ near) / (real.float() @ near).clamp_min(1)) * real)
         log_probabilities.append(torch.where(kept, scores, 1 - scores).log() * real)
     reward, log_probability = torch.stack(rewards), torch.stack(log_probabilities)
-    advantage = reward - baselines[video, None]
+    if config.baseline == "moving":
+        advantage = reward - baselines[video, None]
+    else:
+        deviation = (reward.var(0, correction=0).sum(1) / steps).sqrt().clamp_min(1e-5)
+        advantage = (reward - reward.mean(0)) / deviation[:, None]
     gain = (advantage * log_probability).sum(2).mean(0) / (steps if config.log_probability == "mean" else 1)
     regulariser = ((scores * real).sum(1) / steps - config.delta).abs()
     return (config.beta * regulariser - gain).mean(), reward.mean(0).sum(1) / steps

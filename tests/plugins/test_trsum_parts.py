@@ -16,7 +16,7 @@ from vsbench_trsum import masking, windows
 from vsbench_trsum.config import PaperConfig, TrSumConfig
 from vsbench_trsum.generator import learning_rate
 from vsbench_trsum.model import Summarizer
-from vsbench_trsum.policy import move_baselines, nearby_mean, policy_logits, policy_loss
+from vsbench_trsum.policy import advantages, move_baselines, nearby_mean, policy_logits, policy_loss
 from vsbench_trsum.projection import fit_projection, project
 from vsbench_trsum.reconstruction import FrameTerms, frame_losses
 from vsbench_trsum.rssum import scores_from_passes
@@ -151,6 +151,15 @@ def test_centred_logits_ignore_padding_and_a_common_rise():
     for rise in (0, 7):
         centred = policy_logits(logits + rise, real, TrSumConfig(delta=0.2))
         assert centred[0, :2].tolist() == pytest.approx([math.log(0.25) - 1, math.log(0.25) + 1])
+
+
+@pytest.mark.parametrize(
+    ("baseline", "expected"), [("moving", [[0, 0.2], [0.2, 0.2]]), ("episodes", [[-1, 0], [1, 0]])]
+)
+def test_advantages_by_hand(baseline, expected):
+    rewards, moving = torch.tensor([[0.1, 0.4], [0.3, 0.4]]), torch.tensor([0.1, 0.2])
+    found = advantages(rewards[..., None], torch.ones(2, 1), moving, TrSumConfig(baseline=baseline))
+    assert found[..., 0].numpy() == pytest.approx(np.array(expected), abs=1e-6)
 
 
 def test_a_frame_answers_for_the_losses_near_it():

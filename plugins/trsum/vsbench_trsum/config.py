@@ -63,9 +63,17 @@ class TrSumConfig(GeneratorConfig):
     reach: float = setting(
         2.0, "A frame is rewarded for the losses within about this many steps; 0 is the whole window", ge=0
     )
-    baseline_rate: float = setting(0.1, "How far a baseline moves towards each reward (Eq. 8)", ge=0, le=1)
+    baseline: Literal["episodes", "moving"] = setting(
+        "episodes", "episodes (the mean of the window's episodes, in units of their SD) or moving (Eq. 8)"
+    )
+    baseline_rate: float = setting(0.1, "How far a moving baseline moves towards each reward", ge=0, le=1)
     spread: float = setting(0.5, "SD of a video's logits when it is scored; 0 leaves them alone", ge=0, le=10)
-    shuffle_rewards: bool = setting(False, "A control: give each episode the reward of another of its window")
+    shuffle_rewards: bool = setting(False, "A control: deal each window's rewards to its episodes at random")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.episodes == 1 and self.baseline != "moving":
+            raise ValueError("one episode has no others to be compared with, so it needs baseline=moving")
 
 
 @dataclass(frozen=True)
@@ -91,6 +99,7 @@ PAPER = PAPER_GENERATOR | {
     "scoring_start": "random",
     "centre_logits": False,
     "log_probability": "mean",
+    "baseline": "moving",
     "spread": 0.0,
     "shuffle_rewards": False,
 }

@@ -70,7 +70,9 @@ def attention(query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> Tensor
     # On a CPU the fused kernel's bfloat16 backward pass is several times slower than plain products.
     logits = (query * query.shape[-1] ** -0.5 @ key.mT).add_(bias)
     # The bfloat16 softmax takes whatever is past a multiple of 32 one value at a time.
-    weights: Tensor = logits.softmax(-1, dtype=torch.float32 if key.shape[2] % 32 > 4 else None).to(value.dtype)
+    weights: Tensor = logits.softmax(-1, dtype=torch.float32 if key.shape[2] % 32 > 4 else None).to(
+        value.dtype
+    )
     return weights @ value
 
 

@@ -37,6 +37,17 @@ def nearby_mean(losses: Tensor, real: Tensor, reach: float) -> Tensor:
     return losses @ weights / (real.float() @ weights).clamp_min(1)
 
 
+def advantages(rewards: Tensor, real: Tensor, moving: Tensor, config: TrSumConfig) -> Tensor:
+    """(episodes, windows, length) rewards less their baseline. `moving` is each window's from Eq. 8."""
+    if config.shuffle_rewards:
+        rewards = rewards.gather(0, torch.rand_like(rewards[..., :1]).argsort(0).expand_as(rewards))
+    if config.baseline == "moving":
+        return rewards - moving[:, None]
+    gaps = rewards - rewards.mean(0)
+    # Rewards that differ only by rounding must not be scaled up into a lesson.
+    return gaps / window_mean(gaps.square().mean(0), real).sqrt().clamp_min(1e-5)[:, None]
+
+
 def policy_loss(logits: Tensor, real: Tensor, kept: Tensor, advantage: Tensor, config: TrSumConfig) -> Tensor:
     """(windows,) losses whose gradient is that of Eq. 10.
 

@@ -70,9 +70,7 @@ class SummarizerTrainer:
         losses = losses.view(kept.shape)
         rewards = torch.sigmoid(-policy.nearby_mean(losses, real, self.config.reach))  # Eq. 5
 
-        # A free shuffle would leave one episode in five with its own reward, and so a fifth of the lesson.
-        earned = rewards.roll(1, 0) if self.config.shuffle_rewards else rewards
-        advantage = earned - self.baselines[video, None]
+        advantage = policy.advantages(rewards, real, self.baselines[video], self.config)
         self.optimizer.backward(policy.policy_loss(logits, real, kept, advantage, self.config).mean())
         return policy.window_mean(losses, real).mean(0), policy.window_mean(rewards, real).mean(0)
 
