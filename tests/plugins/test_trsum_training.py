@@ -81,7 +81,11 @@ def test_the_summarizer_starts_from_the_generator(config):
     weights = stirred(config, context).weights()
     trainer = SummarizerTrainer(VIDEOS, weights, 0.3, config, context)
     start = trainer.weights()
-    assert {name for name in start if not np.array_equal(start[name], weights.get(name))} == {
+    assert {
+        name
+        for name in start
+        if not np.array_equal(start[name], weights.get(name.removeprefix(summarizer.GENERATOR)))
+    } == {
         "head.weight",
         "head.bias",
     }

@@ -9,7 +9,6 @@ from torch.nn import functional as F
 from vsbench import Context, UserError, Weights
 from vsbench.compute import dtype_of, linear, load_weights
 from vsbench_trsum.config import GeneratorConfig
-from vsbench_trsum.projection import projection_in
 
 Model = TypeVar("Model", "Generator", "Summarizer")
 
@@ -94,6 +93,11 @@ class Encoder(nn.Module):
                 layer.start_quietly(averaging=layer is layers[0])
         self.layers = nn.ModuleList(layers)
 
+    def tokens(self, x: Tensor) -> Tensor:
+        """The first layer's input. Pre-norm layers add normalised tokens to it, so it needs their scale."""
+        tokens: Tensor = self.project(x)
+        return tokens * self.width**0.5 if self.interpolating else tokens
+
     def bias(self, positions: Tensor, seen: Tensor) -> Tensor:
         """(windows, 1 or length, keys), from the tokens' (windows or 1, length) positions in their windows.
 
@@ -108,9 +112,7 @@ class Encoder(nn.Module):
 
     def forward(self, x: Tensor, positions: Tensor, seen: Tensor, first: int = 0) -> Tensor:
         """(windows, length, dim) to (windows, length - first, width)."""
-        x, bias = self.project(x), self.bias(positions, seen).to(x.dtype)
-        if self.interpolating:
-            x = x * self.width**0.5  # from unit length to the scale of the normalised tokens that are added
+        x, bias = self.tokens(x), self.bias(positions, seen).to(x.dtype)
         for layer in self.layers:
             assert isinstance(layer, Layer)
             x = layer.encode(x, bias, first if layer is self.layers[-1] else 0)
@@ -151,5 +153,5 @@ def input_dim(weights: Weights) -> int:
 def restored(kind: type[Model], weights: Weights, config: GeneratorConfig, context: Context) -> Model:
     """A generator or summarizer with these weights, ready to predict."""
     model = kind(input_dim(weights), config)
-    load_weights(model, {name: weights[name] for name in weights.keys() - projection_in(weights).keys()})
+    load_weights(model, {name: weights[name] for name in model.state_dict()})
     return model.to(context.device, dtype_of(context)).requires_grad_(False)

@@ -21,6 +21,9 @@ from vsbench_trsum.projection import projection_in
 from vsbench_trsum.reconstruction import losses_of
 from vsbench_trsum.windows import NOTHING
 
+GENERATOR = "_generator."
+"""A saved model keeps its generator under this prefix, for `vsbench explain`. Scoring doesn't use it."""
+
 
 def logits_of(model: Summarizer, features: Features, frames: Tensor) -> Tensor:
     """(windows, length), as `frames` is."""
@@ -39,11 +42,14 @@ class SummarizerTrainer:
         self.videos, self.config, self.device = videos, config, context.device
         self.rng = np.random.default_rng([context.seed, 2])
         self.projection = projection_in(generator)
+        self.generator_weights = {
+            GENERATOR + name: generator[name] for name in generator.keys() - self.projection.keys()
+        }
         self.features = Features(videos, self.projection, context)
         self.generator = restored(Generator, generator, config, context)
         self.model = Summarizer(self.features.dim, config)
-        kept = config.scoring_start == "random"
-        start = {name: generator.get(name, own * kept) for name, own in weights_of(self.model).items()}
+        random = config.scoring_start == "random"
+        start = {name: generator.get(name, own * random) for name, own in weights_of(self.model).items()}
         load_weights(self.model, start)
         make = partial(adamw, lr=config.lr, config=config)
         self.optimizer = MasterOptimizer(self.model.to(self.device), dtype_of(context), make, config.clip)
@@ -88,7 +94,7 @@ class SummarizerTrainer:
         return {"reconstruction": loss / count, "reward": reward / count}
 
     def weights(self) -> Weights:
-        return {**self.optimizer.weights(), **self.projection}
+        return {**self.optimizer.weights(), **self.projection, **self.generator_weights}
 
 
 @torch.no_grad()
