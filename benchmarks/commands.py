@@ -42,9 +42,10 @@ def noise_store(folder: Path, data: Path | None) -> None:
 
 def side_by_side(folder: Path, data: Path) -> None:
     run = ["-m", "vsbench", "run", "trsum", "--protocol=tvsum-5fold", f"--data={data}", "--seeds=1"]
-    run += ["--folds=0,1", "--set=width=128", "--set=generator_epochs=10", "--set=epochs=4"]
     for jobs in (1, 2):
-        measure(f"two short jobs, {jobs} at a time", *run, f"--jobs={jobs}", f"--runs={folder}/{jobs}")
+        measure(
+            f"two jobs, {jobs} at a time", *run, "--folds=0,1", f"--jobs={jobs}", f"--runs={folder}/{jobs}"
+        )
 
 
 if __name__ == "__main__":

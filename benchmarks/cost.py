@@ -10,10 +10,10 @@ from vsbench_trsum.model import Summarizer
 
 if __name__ == "__main__":
     video, times = random_video(128, 1024), {}
-    for name in ("trsum", "rssum", "drdsn", "casum", "sumgan-aae", "trsum-plus"):
+    for name in ("trsum-paper", "rssum", "drdsn", "casum", "sumgan-aae", "trsum-plus"):
         method, context = get_method(name), Context(device="cpu")
         config = method.config()
-        if name == "trsum":  # whose first checkpoint would wait for a trained generator
+        if name == "trsum-paper":  # whose first checkpoint would wait for a trained generator
             untrained = weights_of(Summarizer(1024, config))
         else:
             untrained = next(method.fit([video], config, context)).weights()
@@ -25,4 +25,4 @@ if __name__ == "__main__":
             f"{cost.get('multiply_adds', float('nan')):9.2e} multiply-adds "
             f"{1000 * times[name]:7.1f} ms {cost['score_bytes'] / 2**20:6.1f} MB"
         )
-    print(f"TR-SUM scores {times['rssum'] / times['trsum']:.0f} times as fast as RS-SUM")
+    print(f"TR-SUM scores {times['rssum'] / times['trsum-paper']:.0f} times as fast as RS-SUM")

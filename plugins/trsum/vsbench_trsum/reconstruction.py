@@ -92,7 +92,7 @@ def rebuild_masked(
     """
     visible = shown != NOTHING
     steps, n_visible = (frames != NOTHING).sum(1), visible.sum(1)
-    positions = visible.argsort(dim=1, descending=True, stable=True)
+    positions = visible.byte().argsort(dim=1, descending=True, stable=True)
     frames, shown = frames.gather(1, positions), shown.gather(1, positions)
     masked = (shown == NOTHING) & (frames != NOTHING)
     # Among windows of one length, those with as many visible frames go together.
