@@ -24,20 +24,22 @@ for checkpoint in summarizer.fit(videos, settings, Context(0, "cpu")):
 """
 
 
-def noise_store(folder: Path, data: Path | None) -> None:
-    """250 jobs of 100 checkpoints each, holding random scores."""
+def noise_store(folder: Path, data: Path | None, rows: int = 10, checkpoints: int = 100) -> None:
+    """25 jobs for each row, holding random scores."""
     benchmark, rng = open_benchmark("tvsum-5fold", data), np.random.default_rng(0)
     dataset, store = benchmark.load(), Store(folder)
     videos, points = (
         dataset.items,
-        grid_points([get_method("drdsn")], benchmark.protocol, {"hidden": range(1, 11)}),
+        grid_points([get_method("drdsn")], benchmark.protocol, {"hidden": range(1, rows + 1)}),
     )
     planner = Planner(benchmark.protocol, benchmark.path, Manifest.of(dataset, benchmark.task))
     for request in planner.plan(points, CodeVersions(store)):
         store.record(request)
         for job in request.jobs:
-            scores = [rng.random((100, videos[key].steps), np.float32) for key in request.tests[job.fold]]
-            store.write(job, Result(scores, [{}] * 100))
+            scores = [
+                rng.random((checkpoints, videos[key].steps), np.float32) for key in request.tests[job.fold]
+            ]
+            store.write(job, Result(scores, [{}] * checkpoints))
 
 
 def side_by_side(folder: Path, data: Path) -> None:

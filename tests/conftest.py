@@ -30,6 +30,14 @@ def _own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture(autouse=True)
+def _forget_method_objects():
+    yield
+    methods = registry.registry().entries["method"]
+    for name in [name for name, entries in methods.items() if not entries[0].module]:
+        del methods[name]
+
+
 @pytest.fixture(scope="session")
 def real(pytestconfig):
     """The folder of real benchmark data."""

@@ -9,14 +9,37 @@ from vsbench.api import *  # noqa: F403
 if TYPE_CHECKING:
     from vsbench.api.protocol import Protocol as Protocol
     from vsbench.core.models import Model as Model
+    from vsbench.core.models import load_model as load_model
+    from vsbench.workflows.check_dataset import check_dataset as check_dataset
+    from vsbench.workflows.check_method import check as check
     from vsbench.workflows.compare import compare as compare
+    from vsbench.workflows.curves import curves as curves
     from vsbench.workflows.evaluate import evaluate as evaluate
+    from vsbench.workflows.export import export as export
+    from vsbench.workflows.extract import extract as extract
+    from vsbench.workflows.fetch import fetch as fetch
+    from vsbench.workflows.listing import methods as methods
+    from vsbench.workflows.listing import protocols as protocols
+    from vsbench.workflows.load_dataset import load_dataset as load_dataset
+    from vsbench.workflows.new import new as new
+    from vsbench.workflows.predictions import predictions as predictions
+    from vsbench.workflows.remove import remove as remove
     from vsbench.workflows.run import run as run
     from vsbench.workflows.score import score as score
+    from vsbench.workflows.status import status as status
+    from vsbench.workflows.summarize import summarize as summarize
+    from vsbench.workflows.train import train as train
 else:
     # These names are imported on first use, so that registering a plugin and `--help` stay quick.
-    _MODULES = {"Protocol": "api.protocol", "Model": "core.models"}
-    _MODULES |= {name: f"workflows.{name}" for name in ("compare", "evaluate", "run", "score")}
+    _WORKFLOWS = "check_dataset compare curves evaluate export extract fetch load_dataset new predictions"
+    _WORKFLOWS += " remove run score status summarize train"
+    _MODULES = {name: f"workflows.{name}" for name in _WORKFLOWS.split()}
+    _MODULES |= {
+        "check": "workflows.check_method",
+        "methods": "workflows.listing",
+        "protocols": "workflows.listing",
+    }
+    _MODULES |= {"Protocol": "api.protocol", "Model": "core.models", "load_model": "core.models"}
     __all__ = [*api.__all__, *_MODULES]
 
     def __getattr__(name: str) -> object:

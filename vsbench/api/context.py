@@ -6,14 +6,15 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from vsbench.io.arrays import Weights
+from vsbench.api.weights import as_given, is_state_dict, snapshot
 from vsbench.io.errors import DamagedFile, unknown, warn
 from vsbench.io.tensor_files import read_tensors, write_tensors
 
+W = TypeVar("W", bound=Mapping[str, Any])
 Progress = Callable[[str, int, int | None, Mapping[str, float]], None]
 """Called with the stage, the epoch, the number of epochs if known, and that epoch's values."""
 
@@ -71,8 +72,8 @@ class Context:
         self.curves.setdefault(stage, []).append({"epoch": epoch, **point})
         self.progress(stage, epoch, epochs, point)
 
-    def cached(self, stage: str, settings: Mapping[str, Any], train: Callable[[], Weights]) -> Weights:
-        """Call `train` and store its arrays, or reuse those of an earlier job.
+    def cached(self, stage: str, settings: Mapping[str, Any], train: Callable[[], W]) -> W:
+        """Call `train` and store its arrays or `state_dict`, or reuse those of an earlier job.
 
         Arrays are reused if the settings, training items, seed and code are the same. The stage's curves
         and time are restored too. The global generators are seeded again before and after the stage, so
@@ -83,6 +84,7 @@ class Context:
         if path and path.exists():
             try:
                 arrays, about = read_tensors(path)
+                state_dict = about.get("state_dict") == "True"
                 self.curves[stage] = json.loads(about["curves"])
                 self.seconds_saved += float(about["seconds"])
             except DamagedFile as error:
@@ -90,12 +92,13 @@ class Context:
         if arrays is None:
             self._reseed(1)
             start = time.perf_counter()
-            arrays = dict(train())
+            trained = train()
+            arrays, state_dict = snapshot(trained), is_state_dict(trained)
             if path:
-                curves = json.dumps(self.curves.get(stage, []))
-                write_tensors(path, arrays, {"curves": curves, "seconds": str(time.perf_counter() - start)})
+                about = {"curves": json.dumps(self.curves.get(stage, [])), "state_dict": str(state_dict)}
+                write_tensors(path, arrays, about | {"seconds": str(time.perf_counter() - start)})
         self._reseed(2)
-        return arrays
+        return cast(W, as_given(arrays, state_dict))
 
     def _reseed(self, stream: int = 0) -> None:
         from wrapt import register_post_import_hook

@@ -6,7 +6,6 @@ from pkgutil import resolve_name
 from typing import Any, Literal, TypeVar
 
 from vsbench.api.context import Context
-from vsbench.io.arrays import Weights
 
 T = TypeVar("T")
 
@@ -19,9 +18,13 @@ class Checkpoint:
     """Takes a test item and returns its prediction. For a Video, that is one score for each step."""
     stats: Mapping[str, float] = field(default_factory=dict)
     """Values from training, such as the loss. The method's Rule can choose by one of them."""
-    weights: Callable[[], Weights] | None = None
+    weights: Callable[[], Mapping[str, Any]] | Mapping[str, Any] | None = None
+    """Named arrays or a torch `state_dict`, or a function that returns them, such as `model.state_dict`."""
     batched: bool = False
     """Whether `predict` takes a list of items and returns a list of predictions."""
+
+    def named_weights(self) -> Mapping[str, Any] | None:
+        return self.weights() if callable(self.weights) else self.weights
 
     def predict_all(self, items: Sequence[Any]) -> list[Any]:
         return list(self.predict(list(items))) if self.batched else [self.predict(item) for item in items]
@@ -57,7 +60,7 @@ class Method:
     """A dataclass whose fields, each with a default, are the method's settings."""
     description: str = ""
     select: Rule = field(default_factory=Rule)
-    load: Callable[[Weights, Any, Context], Checkpoint] | None = None
+    load: Callable[[Any, Any, Context], Checkpoint] | None = None
     """Rebuilds a checkpoint from its weights, for saved models."""
     reference: bool = False
     """Whether `compare` always shows the method, and runs it first if nobody has."""
@@ -69,6 +72,8 @@ class Method:
 
     It returns the name of the method and the settings that mean the same today.
     """
+    deterministic: bool = False
+    """Whether the method draws no random number. If so, one job serves all the seeds."""
 
     def __post_init__(self) -> None:
         if not is_dataclass(self.config):
@@ -87,6 +92,14 @@ def setting(default: T, description: str, *, output: bool = False, **bounds: flo
     return field(default=default, metadata={"description": description, "output": output, **bounds})
 
 
+@dataclass(frozen=True)
+class Lazy:
+    target: str
+
+    def __call__(self, *args: Any) -> Any:
+        return resolve_name(self.target)(*args)
+
+
 def lazy(target: str) -> Callable[..., Any]:
     """Stands for the function 'package.module:name', and imports it only when it is first called."""
-    return lambda *args: resolve_name(target)(*args)
+    return Lazy(target)

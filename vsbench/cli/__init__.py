@@ -2,11 +2,13 @@
 
 import sys
 from collections.abc import Callable, Collection, Iterator
+from importlib.metadata import version
+from typing import Annotated
 
 import typer
 from typer.main import get_command, get_command_name
 
-from vsbench.cli import benchmarking, data, listing, own_video, plugins
+from vsbench.cli import benchmarking, data, listing, own_video, plugins, results
 from vsbench.cli.options import Command
 from vsbench.core.registry import Registration, registry
 from vsbench.io.errors import UserError, warn
@@ -35,9 +37,25 @@ def _plugin_commands(taken: Collection[str]) -> Iterator[Callable[..., None]]:
                 yield entry.value
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"vsbench {version('vsbench')}")
+        raise typer.Exit
+
+
+def _options(
+    _: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit."),
+    ] = False,
+) -> None:
+    pass
+
+
 def build() -> typer.Typer:
     app = typer.Typer(
         help="An exact, label-blind benchmark harness for unsupervised video summarizers.",
+        callback=_options,
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
@@ -47,6 +65,9 @@ def build() -> typer.Typer:
         benchmarking.run,
         benchmarking.score,
         benchmarking.compare,
+        results.status,
+        results.export,
+        results.remove,
         listing.methods,
         listing.protocols,
         plugins.new,

@@ -1,5 +1,7 @@
 """The commands run, score and compare."""
 
+import traceback
+from bdb import BdbQuit
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -7,7 +9,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from vsbench.cli.options import PROTOCOL_HELP, Data, Device, Precision, Runs, Settings, Splits, indices, pairs
-from vsbench.io.errors import JobsFailed, warn
+from vsbench.io.errors import JobsFailed, UserError, warn
 
 FAILED, INTERRUPTED = 1, 130
 
@@ -29,6 +31,15 @@ def run(
     slurm: Annotated[
         list[str] | None, Option(metavar="KEY=VALUE", help="Submit with this sbatch option")
     ] = None,
+    keep_weights: Annotated[
+        bool, Option("--keep-weights", help="Store each job's model, for `export`")
+    ] = False,
+    tensorboard: Annotated[
+        bool, Option("--tensorboard", help="Write curves that TensorBoard can show")
+    ] = False,
+    debug: Annotated[
+        bool, Option("--debug", help="Run jobs in this process, for breakpoint() and print")
+    ] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Print a command for each missing job")] = False,
     job: Annotated[str | None, Option(help="Run just this job, as --dry-run names it")] = None,
 ) -> None:
@@ -38,6 +49,7 @@ def run(
     """
     from vsbench.cli.bars import terminal_monitor
     from vsbench.cli.terminal import print_leaderboard
+    from vsbench.jobs.monitor import TextMonitor
     from vsbench.workflows.run import run
 
     try:
@@ -56,20 +68,30 @@ def run(
             jobs=jobs,
             gpus=indices("--gpus", gpus) or (),
             slurm=pairs("--slurm", slurm),
+            keep_weights=keep_weights,
+            tensorboard=tensorboard,
+            debug=debug,
             dry_run=dry_run,
             job=job,
-            monitor=terminal_monitor(),
+            monitor=TextMonitor() if debug else terminal_monitor(),  # bars would draw over the debugger
             render=print_leaderboard,
         )
     except JobsFailed:
         raise Exit(FAILED) from None
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, BdbQuit):
         warn("Stopped. Finished jobs are stored: run the same command to resume.")
         raise Exit(INTERRUPTED) from None
+    except Exception as error:
+        if not debug or isinstance(error, UserError):
+            raise
+        traceback.print_exc()  # `main` would shorten an OSError to one line
+        raise Exit(FAILED) from None
 
 
 def score(
-    predictions: Annotated[list[Path], Argument(help="HDF5, JSON or .npz files, or folders of them")],
+    predictions: Annotated[
+        list[Path], Argument(help="HDF5, JSON or .npz files, folders of them, or an export")
+    ],
     name: Annotated[str, Option(help="The row's name")],
     protocol: Annotated[list[str], Option(help=PROTOCOL_HELP)],
     data: Data = None,

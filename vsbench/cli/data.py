@@ -6,7 +6,6 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 from vsbench.cli.options import Command, Device, Precision
-from vsbench.io.errors import require_extra
 from vsbench.media import DEFAULT_BACKBONE
 
 app = Typer(help="Fetch, check and make datasets.", no_args_is_help=True, rich_markup_mode=None)
@@ -43,14 +42,20 @@ def extract(
     precision: Precision = "auto",
 ) -> None:
     """Make a dataset from video files. Running it again resumes."""
-    require_extra("video")
-    from vsbench.api import Context
     from vsbench.cli.bars import terminal_monitor
     from vsbench.workflows.extract import extract
 
     monitor = terminal_monitor()
     with monitor.showing():
-        context = Context(0, device, precision, progress=monitor.of("extract"))
-        failed = extract(videos, out, backbone, like, shots, context, monitor.say)
+        failed = extract(
+            videos,
+            out,
+            backbone=backbone,
+            like=like,
+            shots=shots,
+            device=device,
+            precision=precision,
+            monitor=monitor,
+        )
     if failed:
         raise Exit(1)

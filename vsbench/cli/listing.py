@@ -5,18 +5,20 @@ from typing import Annotated
 
 from typer import Argument
 
-from vsbench.core.registry import all_methods, get_method, registry
+from vsbench.core.registry import registry
 
 
 def methods(name: Annotated[str | None, Argument(help="Show this method's settings")] = None) -> None:
     """List the installed methods."""
     from vsbench.cli.terminal import print_table
+    from vsbench.workflows.listing import methods
 
-    if name is None:
-        rows = [[m.name, m.task, m.description + " (reference)" * m.reference] for m in all_methods()]
+    found = methods(name)
+    if not name:
+        rows = [[m.name, m.task, m.description + " (reference)" * m.reference] for m in found.values()]
         print_table("", ["method", "task", "description"], rows, 3)
         return
-    method = get_method(name)
+    method = found[name]
     print(f"{name}: {method.description}\nFrom the package {registry().entry('method', name).package}.")
     print(f"The checkpoint that counts: {method.select}.")
     defaults = asdict(method.config())
@@ -28,13 +30,14 @@ def methods(name: Annotated[str | None, Argument(help="Show this method's settin
 def protocols(name: Annotated[str | None, Argument(help="Show this protocol in full")] = None) -> None:
     """List the built-in protocols."""
     from vsbench.cli.terminal import print_table
-    from vsbench.core.protocol_loader import built_in, load_protocol
+    from vsbench.workflows.listing import protocols
 
-    if name is None:
-        rows = [[each, load_protocol(each).description] for each in built_in()]
+    found = protocols(name)
+    if not name:
+        rows = [[key, each.description] for key, each in found.items()]
         print_table("", ["protocol", "description"], rows, 2)
         return
-    for key, value in load_protocol(name).model_dump(exclude_none=True).items():
+    for key, value in found[name].model_dump(exclude_none=True).items():
         if key == "folds" and isinstance(value, list):
             print("folds:", *(f"  {number}: {fold}" for number, fold in enumerate(value)), sep="\n")
         elif value not in ("", [], {}):

@@ -6,7 +6,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 from vsbench.cli.options import Device, Precision, Settings, pairs
-from vsbench.io.errors import require_extra
 from vsbench.media import DEFAULT_BACKBONE, DEFAULT_METHOD
 
 
@@ -21,15 +20,21 @@ def train(
     precision: Precision = "auto",
 ) -> None:
     """Train a method on a whole dataset, and save the model."""
-    from vsbench.api import Context
     from vsbench.cli.bars import terminal_monitor
     from vsbench.workflows.train import train
 
-    monitor = terminal_monitor()
-    with monitor.showing():
-        context = Context(seed, device, precision, progress=monitor.of(method))
-        model = train(method, data, out, pairs("--set", settings), backbone, context)
-    print(f"Saved {method}'s checkpoint {model.checkpoint} to {out}")
+    model = train(
+        method,
+        data,
+        out,
+        settings=pairs("--set", settings),
+        backbone=backbone,
+        seed=seed,
+        device=device,
+        precision=precision,
+        monitor=terminal_monitor(),
+    )
+    print(f"Saved {method}'s checkpoint {model.card.checkpoint} to {out}")
 
 
 def summarize(
@@ -40,7 +45,7 @@ def summarize(
     method: Annotated[
         str | None, Option(help=f"Fit this on the video itself [default: {DEFAULT_METHOD}]")
     ] = None,
-    model: Annotated[Path | None, Option(help="A model from `vsbench train`")] = None,
+    model: Annotated[Path | None, Option(help="A model from `vsbench train` or `export`")] = None,
     backbone: Annotated[
         str | None, Option(help=f"A timm model, or googlenet [default: {DEFAULT_BACKBONE}]")
     ] = None,
@@ -53,24 +58,21 @@ def summarize(
     precision: Precision = "auto",
 ) -> None:
     """Summarize a video file."""
-    require_extra("video")
-    from vsbench.api import Context
     from vsbench.cli.bars import terminal_monitor
     from vsbench.workflows.summarize import summarize
 
-    monitor = terminal_monitor()
-    with monitor.showing():
-        context = Context(0, device, precision, progress=monitor.of(video.name))
-        summary = summarize(
-            video,
-            out,
-            context,
-            method=method,
-            model=model,
-            backbone=backbone,
-            budget=budget,
-            shots=shots,
-            settings=pairs("--set", settings),
-        )
+    summary = summarize(
+        video,
+        out,
+        method=method,
+        model=model,
+        backbone=backbone,
+        budget=budget,
+        shots=shots,
+        settings=pairs("--set", settings),
+        device=device,
+        precision=precision,
+        monitor=terminal_monitor(),
+    )
     kept = sum(end - start for start, end in summary.spans)
     print(f"Kept {kept:.1f} s of {summary.clip.duration:.1f} s. Wrote {', '.join(map(str, out))}")

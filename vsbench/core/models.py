@@ -1,18 +1,22 @@
 """Saved models: one safetensors file with the weights, the settings and the backbone of the features."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from vsbench.api import Checkpoint, Context, Weights
+from vsbench.api import Checkpoint, Context, Method, Weights
+from vsbench.api.context import check_hardware
+from vsbench.api.weights import as_given
 from vsbench.core import settings
-from vsbench.core.registry import get_method, upgraded
+from vsbench.core.registry import get_method, get_task, registry, upgraded, use_method
 from vsbench.io.errors import UserError, user_errors
-from vsbench.io.files import check_format
+from vsbench.io.files import Location, check_format
 from vsbench.io.tensor_files import read_tensors, write_tensors
 
 FORMAT = 1
+UNKNOWN_BACKBONE = "unknown"
 
 
 class ModelCard(BaseModel):
@@ -24,26 +28,58 @@ class ModelCard(BaseModel):
     dim: int
     seed: int
     checkpoint: int
+    state_dict: bool = False
+    """Whether the method gave its weights as torch tensors, and so expects them back as tensors."""
+    precision: str = "auto"
+    """For a job's model, the precision that gave the job's predictions."""
+    predictions: str = ""
+    """For a job's model, a hash of those predictions."""
+    provenance: dict[str, Any] = {}
 
 
 def save_model(path: Path, weights: Weights, card: ModelCard) -> None:
     write_tensors(path, weights, {"format": str(FORMAT), "card": card.model_dump_json()})
 
 
+def read_model(path: Path) -> tuple[Weights, ModelCard]:
+    weights, about = read_tensors(path)
+    with user_errors(f"{path} is not a vsbench model", KeyError, ValidationError):
+        check_format(path, int(about["format"]), FORMAT)
+        return weights, ModelCard.model_validate_json(about["card"])
+
+
 class Model:
-    def __init__(self, path: Path, task: str) -> None:
+    """A saved model. Call it on a `Video` to get one score for each step."""
+
+    def __init__(
+        self, path: Path, task: str | None = None, device: str = "auto", precision: str = "auto"
+    ) -> None:
         if not path.is_file():
             raise UserError(f"There is no model at {path}. `vsbench train` makes one.")
-        self.weights, about = read_tensors(path)
-        with user_errors(f"{path} is not a vsbench model", KeyError, ValidationError):
-            check_format(path, int(about["format"]), FORMAT)
-            self.path, self.card = path, ModelCard.model_validate_json(about["card"])
+        check_hardware(device, precision)
+        self.path, (self.weights, self.card) = path, read_model(path)
+        self.device, self.precision = device, self.card.precision if precision == "auto" else precision
+        if self.card.method not in registry().entries["method"]:
+            raise UserError(
+                f"{path} is a model of '{self.card.method}', which is not installed. "
+                "Install its plugin, or give its Method to `vsbench.load_model` as `method`."
+            )
         self.card.method, self.card.settings = upgraded(self.card.method, self.card.settings)
         self.method = get_method(self.card.method)
-        if self.method.task != task:
+        if task not in (None, self.method.task):
             raise UserError(
                 f"{path} is a model for the {self.method.task} task, and this command is for {task}."
             )
+
+    def __call__(self, item: Any) -> Any:
+        if hasattr(item, "features") and (dim := item.features.shape[1]) != self.card.dim:
+            raise UserError(f"{self.path} was trained on {self.card.dim}-d features, and these are {dim}-d.")
+        with user_errors("The model's prediction is unusable", ValueError):
+            return get_task(self.method.task).accept(item, self._checkpoint.predict_all([item])[0])
+
+    @cached_property
+    def _checkpoint(self) -> Checkpoint:
+        return self.restore(Context(self.card.seed, self.device, self.precision))
 
     def check_dim(self, dim: int) -> None:
         if dim != self.card.dim:
@@ -58,4 +94,16 @@ class Model:
         context.seed = self.card.seed
         with user_errors(f"{self.path} doesn't fit the installed {self.method.name}", KeyError, RuntimeError):
             config = settings.configure(self.method, self.card.settings)
-            return self.method.load(self.weights, config, context)
+            return self.method.load(as_given(self.weights, self.card.state_dict), config, context)
+
+
+def load_model(
+    path: Location, *, method: Method | None = None, device: str = "auto", precision: str = "auto"
+) -> Model:
+    """Open a model from `train` or `export`. `method` is for one that a script or notebook defines."""
+    if method:
+        use_method(method)
+    model = Model(Path(path).expanduser(), None, device, precision)
+    if method and method.name != model.method.name:
+        raise UserError(f"{path} is a model of {model.method.name}, not of {method.name}.")
+    return model

@@ -49,6 +49,12 @@ def load_protocols(names: Location | Sequence[Location] | None, splits: Location
     return [load_protocol(each, splits) for each in as_list(names)]
 
 
+def origin_of(name: Location, splits: Location | None) -> dict[str, str]:
+    """The --protocol and --splits that name the same protocol from any folder."""
+    protocol = name if name in built_in() else as_path(name)
+    return {"protocol": str(protocol)} | ({"splits": str(as_path(splits))} if splits else {})
+
+
 def _locate(name: str, folder: Path) -> Path:
     if name in built_in():
         return BUILT_IN / f"{name}.toml"

@@ -1,5 +1,6 @@
 """Finds the installed plugins and what they add."""
 
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
@@ -17,6 +18,7 @@ class Registration:
     value: Any
     package: str
     module: str
+    """Both are "" for a Method that a script or notebook defined."""
 
 
 @dataclass
@@ -26,6 +28,9 @@ class Registry:
     )
     failures: list[str] = field(default_factory=list)
     """One line for each plugin that could not be loaded."""
+    loaded_at: float = field(default_factory=time.time)
+    loaded_code: dict[str, str] = field(default_factory=dict)
+    """The hash of each plugin file, as it was when this process last ran a job of its own."""
 
     def entry(self, kind: str, name: str) -> Registration:
         if name not in self.entries[kind]:
@@ -69,6 +74,24 @@ def offered_by(plugin: object) -> list[tuple[str, str, Any]]:
 
 def get_method(name: str) -> Method:
     method: Method = registry().entry("method", name).value
+    return method
+
+
+def use_method(method: str | Method) -> Method:
+    """An installed method by its name, or a Method object, which this process then knows by its name."""
+    if isinstance(method, str):
+        return get_method(method)
+    if not isinstance(method, Method):
+        raise UserError(f"Give a method's name or a vsbench.Method, not a {type(method).__name__}.")
+    entries = registry().entries["method"]
+    installed = [entry.value for entry in entries.get(method.name, ()) if entry.module]
+    if method in installed:
+        return get_method(method.name)
+    if installed or method.name == "human":
+        raise UserError(
+            f"The name '{method.name}' is taken by an installed method. Give your Method another."
+        )
+    entries[method.name] = [Registration(method, "", "")]
     return method
 
 

@@ -69,10 +69,10 @@ class Code:
             self.add_file(name.replace(".", "/") + ending, path)
 
 
-def code_of(plugin: str) -> Code:
-    """The package of the module `plugin`, the shared helpers, and the user's modules that they import."""
+def code_of(*plugins: str) -> Code:
+    """The packages of these modules, the shared helpers, and the user's modules that they import."""
     code = Code()
-    for module in (plugin.partition(".")[0], *SHARED):
+    for module in (*(plugin.partition(".")[0] for plugin in plugins), *SHARED):
         code.add_whole(module)
     return code
 

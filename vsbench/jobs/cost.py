@@ -6,14 +6,16 @@ import tracemalloc
 from typing import Any
 
 from vsbench.api import Checkpoint
+from vsbench.api.weights import as_array
 
 
 def measure(checkpoint: Checkpoint, item: Any) -> dict[str, float]:
     """Parameters, time and peak working memory, and multiply-adds for methods that use torch."""
-    weights = checkpoint.weights() if checkpoint.weights else None
+    weights = checkpoint.named_weights()
     cost = {}
     if weights is not None:
-        cost["parameters"] = float(sum(each.size for each in weights.values() if each.dtype.kind == "f"))
+        arrays = map(as_array, weights.values())
+        cost["parameters"] = float(sum(each.size for each in arrays if each.dtype.kind == "f"))
 
     def work() -> object:
         return checkpoint.predict_all([item])

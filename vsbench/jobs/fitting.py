@@ -1,15 +1,18 @@
 """Drives a method's `fit`, and collects what each checkpoint predicts."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from vsbench.api import Checkpoint, Context, Method, Task
+from vsbench.api import Checkpoint, Context, Method, Rule, Task, Weights
+from vsbench.api.weights import is_state_dict, snapshot
+from vsbench.core.models import ModelCard
 from vsbench.core.selection import Candidate, checkpoint_rule, select
 from vsbench.io.errors import UserError
 from vsbench.jobs.store import Result
+from vsbench.media import backbone_name
 
 
 def checkpoints(method: Method, train: Sequence[Any], config: Any, context: Context) -> Iterator[Checkpoint]:
@@ -42,29 +45,74 @@ def predict(task: Task, checkpoint: Checkpoint, items: Sequence[Any]) -> list[An
     return [task.accept(item, each) for item, each in zip(items, checkpoint.predict_all(items), strict=True)]
 
 
+class Chosen:
+    """Follows a training, and holds `keep(checkpoint)` for the checkpoint that the rule has chosen so far."""
+
+    def __init__(self, rule: Rule, keep: Callable[[Checkpoint], Any]) -> None:
+        self._rule, self._keep, self._best = checkpoint_rule(rule), keep, list[Candidate]()
+        self.number = 0
+        self.kept: Any = None
+
+    def offer(self, number: int, checkpoint: Checkpoint) -> None:
+        self._best = select(self._rule, [*self._best, Candidate(number, stats_of(checkpoint))])
+        if self._best[0].value == number:
+            self.number, self.kept = number, self._keep(checkpoint)
+
+
 def fit_and_predict(
-    task: Task, method: Method, train: Sequence[Any], test: Sequence[Any], config: Any, context: Context
-) -> tuple[Result, Checkpoint]:
-    """The predictions at every checkpoint, and the last checkpoint. Time spent predicting isn't counted."""
+    task: Task,
+    method: Method,
+    train: Sequence[Any],
+    tests: Sequence[Sequence[Any]],
+    config: Any,
+    context: Context,
+    chosen: Chosen,
+) -> tuple[list[Result], Checkpoint]:
+    """Each test set's predictions at every checkpoint, and the last checkpoint. Only training is timed."""
     rows, stats, seconds = [], [], -time.perf_counter()
-    for checkpoint in checkpoints(method, train, config, context):
+    for number, checkpoint in enumerate(checkpoints(method, train, config, context)):
         seconds += time.perf_counter()
-        rows.append(predict(task, checkpoint, test))
+        rows.append([predict(task, checkpoint, test) for test in tests])
         stats.append(stats_of(checkpoint))
+        chosen.offer(number, checkpoint)
         seconds -= time.perf_counter()
     seconds += time.perf_counter() + context.seconds_saved
-    gather: Any = np.stack if isinstance(rows[0][0], np.ndarray) else list
-    by_item = [gather(each) for each in zip(*rows, strict=True)]
-    return Result(by_item, stats, context.curves, seconds), checkpoint
+    gather: Any = np.stack if isinstance(rows[0][0][0], np.ndarray) else list
+    by_test = [[gather(item) for item in zip(*test, strict=True)] for test in zip(*rows, strict=True)]
+    return [Result(each, stats, context.curves, seconds) for each in by_test], checkpoint
 
 
 def fit_chosen(
     method: Method, train: Sequence[Any], config: Any, context: Context, keep: Callable[[Checkpoint], Any]
-) -> tuple[int, Any]:
-    """Train, and return the chosen checkpoint's number and `keep(checkpoint)`, which is called at once."""
-    rule, best = checkpoint_rule(method.select), list[Candidate]()
+) -> Chosen:
+    chosen = Chosen(method.select, keep)
     for number, checkpoint in enumerate(checkpoints(method, train, config, context)):
-        best = select(rule, [*best, Candidate(number, stats_of(checkpoint))])
-        if best[0].value == number:
-            kept = keep(checkpoint)
-    return best[0].value, kept
+        chosen.offer(number, checkpoint)
+    return chosen
+
+
+class SavedWeights(NamedTuple):
+    arrays: Weights
+    state_dict: bool
+
+    @classmethod
+    def of(cls, checkpoint: Checkpoint) -> "SavedWeights | None":
+        weights = checkpoint.named_weights()
+        return None if weights is None else cls(snapshot(weights), is_state_dict(weights))
+
+
+def model_of(
+    method: Method, settings: Mapping[str, Any], backbone: str, dim: int, seed: int, chosen: Chosen
+) -> tuple[Weights, ModelCard]:
+    """The model of a training whose `chosen` kept SavedWeights."""
+    if not chosen.kept:
+        raise UserError(f"{method.name}'s checkpoints give no `weights`, so there is nothing to save.")
+    return chosen.kept.arrays, ModelCard(
+        method=method.name,
+        settings=dict(settings),
+        backbone=backbone_name(backbone),
+        dim=dim,
+        seed=seed,
+        checkpoint=chosen.number,
+        state_dict=chosen.kept.state_dict,
+    )

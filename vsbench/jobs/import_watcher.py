@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from tempfile import gettempdir
 from typing import Any
@@ -29,7 +30,7 @@ def changed(path: object) -> UserError:
 
 
 class ImportWatcher:
-    """Each worker process has one, and runs the jobs of one plugin only."""
+    """Each process that runs jobs has one. A worker runs the jobs of one plugin only."""
 
     def __init__(self) -> None:
         self.code = Code()
@@ -95,3 +96,9 @@ class ImportWatcher:
             and path.is_file()
             and path.stat().st_mtime < self._started
         )
+
+
+@cache
+def watcher() -> ImportWatcher:
+    """This process's watcher. Python can't remove an audit hook, so there is only ever one."""
+    return ImportWatcher()

@@ -9,22 +9,13 @@ from collections import deque
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any
 
 from vsbench.core.registry import registry
+from vsbench.jobs.activity import record_failure, under_way
+from vsbench.jobs.in_process import check_loaded_code, run_here
 from vsbench.jobs.monitor import Monitor
-from vsbench.jobs.store import Job, Request, Store, distinct_jobs
+from vsbench.jobs.trainings import Training, missing
 from vsbench.jobs.worker import JobSpec
-
-
-def missing_jobs(store: Store, requests: Sequence[Request], monitor: Monitor) -> list[tuple[Request, Job]]:
-    missing = []
-    for request, job in distinct_jobs(requests).values():
-        if not store.has(job):
-            missing.append((request, job))
-            if store.job_path(job).exists():
-                monitor.say(f"{store.job_path(job)} is truncated or damaged, so that job will run again.")
-    return missing
 
 
 class _WorkerProcess:
@@ -35,8 +26,9 @@ class _WorkerProcess:
         self.process: subprocess.Popen[str] | None = None
         self.module = ""
 
-    def run(self, spec: JobSpec, monitor: Monitor) -> str | None:
+    def run(self, training: Training, monitor: Monitor) -> str | None:
         """Run one job. Returns what went wrong, or None if it succeeded."""
+        spec = JobSpec(training=training, module=registry().entry("method", training.request.method).module)
         if spec.module != self.module:  # all that a worker has loaded must belong to one plugin
             self.close()
         self.module = spec.module
@@ -49,12 +41,11 @@ class _WorkerProcess:
             process_group=0,  # Ctrl-C goes to the launcher alone, which then stops the workers
         )
         assert self.process.stdin and self.process.stdout
-        brief = spec.model_copy(update={"request": spec.request.model_copy(update={"jobs": []})})
         with suppress(BrokenPipeError):
-            print(json.dumps(brief.model_dump(mode="json")), file=self.process.stdin, flush=True)
+            print(json.dumps(spec.model_dump(mode="json")), file=self.process.stdin, flush=True)
         for event in map(json.loads, self.process.stdout):
             if "step" in event:
-                monitor.step(spec.request.describe(spec.job), *event["step"])
+                monitor.step(training.name, *event["step"])
             elif event["error"] is None:
                 return None
             else:
@@ -71,21 +62,25 @@ class _WorkerProcess:
         self.process = None
 
 
-def _run_all(specs: Sequence[JobSpec], environments: Sequence[Mapping[str, str]], monitor: Monitor) -> None:
-    waiting, stopping = deque(specs), threading.Event()
-    workers = [_WorkerProcess(environment) for environment in environments[: len(specs)]]
+def _run_all(
+    trainings: Sequence[Training], environments: Sequence[Mapping[str, str]], monitor: Monitor
+) -> None:
+    waiting, stopping = deque(trainings), threading.Event()
+    workers = [_WorkerProcess(environment) for environment in environments[: len(trainings)]]
 
     def drain(worker: _WorkerProcess) -> None:
         with suppress(IndexError):
-            while spec := waiting.popleft():
-                store, name = Store(spec.runs), spec.request.describe(spec.job)
-                if not store.has(spec.job):  # another run on this folder may have done it since
-                    monitor.start(name)
-                    error = worker.run(spec, monitor)
+            while training := waiting.popleft():
+                if rest := training.remaining():  # another run on this folder may have done it since
+                    monitor.start(training.name)
+                    error, store = worker.run(rest, monitor), rest.options.store
                     if error and not stopping.is_set():
-                        monitor.fail(f"{name} failed: {error}\nIts log is {store.log_path(spec.job)}")
+                        record_failure(store, rest.jobs, error)
+                        monitor.fail(
+                            f"{rest.name} failed: {error}\nIts log is {store.log_path(rest.jobs[0])}"
+                        )
                 if not stopping.is_set():
-                    monitor.finish(name)
+                    monitor.finish(training.name)
         worker.close()
 
     with ThreadPoolExecutor(max(1, len(workers))) as pool:
@@ -99,15 +94,21 @@ def _run_all(specs: Sequence[JobSpec], environments: Sequence[Mapping[str, str]]
 
 
 def run_missing(
-    store: Store, requests: Sequence[Request], workers: list[dict[str, str]], device: str, monitor: Monitor
+    trainings: Sequence[Training], workers: list[dict[str, str]], monitor: Monitor, debug: bool = False
 ) -> None:
-    """Run the jobs that the store lacks, with one process for each environment in `workers`."""
-    missing = missing_jobs(store, requests, monitor)
-    shared: dict[str, Any] = {"runs": store.root, "device": device, "command": sys.argv}
-    specs = [
-        JobSpec(request=request, job=job, module=registry().entry("method", request.method).module, **shared)
-        for request, job in missing
-    ]
+    """Run the jobs that the store lacks, with one process for each environment in `workers`.
+
+    With `debug` they run in this process. So do those of a Method that only this process knows.
+    """
+    left = missing(trainings, monitor)
+    here = [each for each in left if debug or each.request.script is not None]
+    for each in here:
+        check_loaded_code(each.request)
     with monitor.showing():
-        monitor.begin(len(missing), len(distinct_jobs(requests)) - len(missing))
-        _run_all(specs, workers, monitor)
+        monitor.begin(len(left), len(trainings) - len(left))
+        if left:
+            with under_way(left[0].options.store, [job for each in left for job in each.jobs]):
+                run_here(here, monitor)
+                _run_all(
+                    [each for each in left if not debug and each.request.script is None], workers, monitor
+                )

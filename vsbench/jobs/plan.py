@@ -17,6 +17,7 @@ from vsbench.io.errors import UserError, unknown
 from vsbench.io.files import digest
 from vsbench.jobs.code_hash import code_of, content_of
 from vsbench.jobs.import_watcher import locate
+from vsbench.jobs.live_code import LiveCode
 from vsbench.jobs.store import Job, Request, Store
 
 JOB_VERSION = 1
@@ -32,7 +33,9 @@ class CodeVersions:
 
     def of(self, method: str) -> dict[str, Any]:
         """The `source`, `plugin` and `code` of a request for this method."""
-        module = registry().entry("method", method).module
+        entry = registry().entry("method", method)
+        if not (module := entry.module):
+            return self._of_object(entry.value)
         if module not in self._known:
             code = code_of(module)
             seen = self.store.imports(plugin := code.digest)
@@ -45,6 +48,16 @@ class CodeVersions:
                 "code": {str(path): content_of(path) for path in code.files.values()} | now,
             }
         return self._known[module]
+
+    def _of_object(self, method: Method) -> dict[str, Any]:
+        """The `source` and `script` for a Method that a script or notebook defined."""
+        if (key := f"Method {method.name}") not in self._known:
+            code = LiveCode(method)
+            self._known[key] = {
+                "source": digest([JOB_VERSION, code.digest, code_of().digest]),
+                "script": {str(path): content_of(path) for path in sorted(code.files)},
+            }
+        return self._known[key]
 
 
 @dataclass(frozen=True)
@@ -158,6 +171,7 @@ class Planner:
     seeds: int | None = None
     folds: Sequence[int] | None = None
     precision: str = "auto"
+    origin: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
     def runs(self) -> list[tuple[int, int]]:
@@ -178,6 +192,7 @@ class Planner:
     def request(self, **own: Any) -> Request:
         shared = {key: getattr(self.manifest, key) for key in ("inputs", "outline", "features", "synthetic")}
         shared |= {"protocol": self.protocol, "data": str(self.data), "tests": self.manifest.tests}
+        shared |= {"training": self.manifest.training, "origin": self.origin}
         return Request(**shared, **own, time=time.time())
 
     def _sweep(self, method: Method) -> Sequence[float | None]:
@@ -197,7 +212,7 @@ class Planner:
         )
         # The swept value varies slowest, so that jobs that run side by side share no cached stage.
         for value, (seed, fold) in product(self._sweep(method), self.runs):
-            training = training_key(request, seed, self.manifest, fold)
+            training = training_key(request, 0 if method.deterministic else seed, self.manifest, fold)
             name = job_id(training, request.settings_with(value), self.manifest, fold)
             request.jobs.append(Job(id=name, fold=fold, seed=seed, swept=value))
         return request

@@ -11,7 +11,8 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
-from vsbench.core.registry import registry
+from vsbench.core.registry import Registration
+from vsbench.jobs.store import Request
 
 
 @cache
@@ -22,14 +23,16 @@ def installed_version(package: str) -> str | None:
         return None
 
 
-def provenance(method: str, libraries: Mapping[str, str], command: list[str]) -> dict[str, Any]:
+def provenance(
+    entry: Registration, request: Request, libraries: Mapping[str, str], command: list[str]
+) -> dict[str, Any]:
     """`libraries` are the third-party modules that the method may import, with their packages."""
-    entry = registry().entry("method", method)
     used = {package for module, package in libraries.items() if module in sys.modules}
-    packages = {"python", "vsbench", "numpy", entry.package} | used
+    packages = {"python", "vsbench", "numpy", entry.package or "vsbench"} | used
+    source = sys.modules[entry.module].__file__ if entry.module else next(iter(request.script or ()), None)
     return {
         "versions": {name: installed_version(name) for name in sorted(packages)},
-        "commit": _commit(Path(str(sys.modules[entry.module].__file__))),
+        "commit": _commit(Path(source), request.source) if source else None,
         "machine": platform.platform(),
         "threads": os.environ.get("OMP_NUM_THREADS"),
         "command": command,
@@ -38,11 +41,14 @@ def provenance(method: str, libraries: Mapping[str, str], command: list[str]) ->
 
 
 @cache
-def _commit(source: Path) -> str | None:
-    """The commit of the repository that tracks the plugin, if one does."""
+def _commit(source: Path, version: str) -> str | None:
+    """The commit of the repository that tracks the file, if one does. `version` only keys the cache."""
     try:
         git = ["git", "--no-optional-locks", "-C", str(source.parent)]
         subprocess.run([*git, "ls-files", "--error-unmatch", source.name], capture_output=True, check=True)
-        return subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip()
+        edited = subprocess.check_output([*git, "status", "--porcelain", "--untracked-files=no"])
+        return subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip() + "-dirty" * bool(
+            edited
+        )
     except (OSError, subprocess.CalledProcessError):
         return None

@@ -6,13 +6,13 @@ import re
 import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from vsbench.io.errors import UserError, require_extra, user_errors
 from vsbench.io.files import write_atomically
 from vsbench.jobs.monitor import Monitor
-from vsbench.jobs.store import Job, Store
+from vsbench.jobs.store import Store
+from vsbench.jobs.trainings import Training
 
 
 def minutes(time: str) -> int:
@@ -38,7 +38,7 @@ def check_options(options: Mapping[str, Any]) -> None:
 
 def _ask(*command: str) -> str:
     with user_errors(
-        f"{command[0]} failed, so nothing was submitted", OSError, subprocess.CalledProcessError
+        f"{command[0]} failed, so nothing was submitted or checked", OSError, subprocess.CalledProcessError
     ):
         return subprocess.check_output(command, text=True)
 
@@ -55,23 +55,23 @@ def longest_array() -> int:
 
 
 def submit(
-    store: Store, jobs: Sequence[tuple[Job, str, list[str]]], options: Mapping[str, Any], monitor: Monitor
+    store: Store, jobs: Sequence[tuple[Training, list[str]]], options: Mapping[str, Any], monitor: Monitor
 ) -> None:
-    """Queue each (job, name, command) that is neither stored nor queued, and report those that failed."""
+    """Queue the command of each training that is neither stored nor queued, and report those that failed."""
     import submitit
 
-    def ticket(job: Job) -> Path:
-        return store.root / "slurm" / f"{job.id}.ticket"
+    def ticket(training: Training) -> str | None:
+        path = store.ticket_path(training.jobs[0])
+        return path.read_text() if path.exists() else None
 
     # The queue is read first, so that a job that ends between the two looks counts as queued, not failed.
     queue = in_queue()
-    missing = [each for each in jobs if not store.has(each[0])]
-    tickets = {job: ticket(job).read_text() for job, _, _ in missing if ticket(job).exists()}
-    fresh = [each for each in missing if tickets.get(each[0]) not in queue]
-    failed = [(job, name) for job, name, _ in fresh if job in tickets]
-    for job, name in failed:
-        logs = f"{store.log_path(job)} and {store.root / 'slurm' / tickets[job]}_*"
-        monitor.fail(f"{name} failed as SLURM job {tickets[job]}, and is submitted again. See {logs}")
+    missing = [(rest, command) for training, command in jobs if (rest := training.remaining())]
+    fresh = [(training, command) for training, command in missing if ticket(training) not in queue]
+    failed = [each for each, _ in fresh if ticket(each) and not store.has(each.jobs[0])]
+    for each in failed:
+        logs = f"{store.log_path(each.jobs[0])} and {store.root / 'slurm'}/{ticket(each)}_*"
+        monitor.fail(f"{each.name} failed as SLURM job {ticket(each)}, and is submitted again. See {logs}")
     if fresh:
         extra = {name.replace("_", "-"): value for name, value in options.items() if name != "time"}
         executor = submitit.SlurmExecutor(store.root / "slurm")
@@ -80,9 +80,10 @@ def submit(
         size = longest_array()
         for array in (fresh[first : first + size] for first in range(0, len(fresh), size)):
             with user_errors("SLURM refused the jobs", submitit.core.utils.FailedJobError):
-                queued = executor.submit_array([submitit.helpers.CommandFunction(each[2]) for each in array])
-            for (job, _, _), submitted in zip(array, queued, strict=True):
-                write_atomically(ticket(job), submitted.job_id)
+                queued = executor.submit_array([submitit.helpers.CommandFunction(each[1]) for each in array])
+            for (training, _), submitted in zip(array, queued, strict=True):
+                for job in training.jobs:
+                    write_atomically(store.ticket_path(job), submitted.job_id)
     monitor.say(
         f"{len(jobs) - len(missing)} done, {len(missing) - len(fresh)} queued, "
         f"{len(failed)} failed, {len(fresh)} submitted now."

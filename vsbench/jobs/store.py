@@ -2,7 +2,10 @@
 
 import io
 import json
-from collections.abc import Sequence
+import os
+import re
+from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -17,6 +20,8 @@ from vsbench.io.errors import DamagedFile, user_errors
 from vsbench.io.files import check_format, digest, write_atomically
 
 FORMAT = 1
+_JOB_FOLDERS = ("jobs", "weights", "logs", "failures", "slurm", "tensorboard")
+_JOB_ID = re.compile(r"(?:^|\.)([0-9a-f]{24})(?:\.[a-z5]+)?$")
 
 
 class Job(BaseModel, frozen=True):
@@ -45,6 +50,8 @@ class Request(BaseModel, frozen=True):
     files: dict[str, str] = {}
     """The path and hash of each file or folder that a setting names."""
     imported: bool = False
+    read_from: list[str] = []
+    """The files that imported predictions came from."""
     settings: dict[str, Any] = {}
     changed: str = ""
     """The settings that the row's name shows."""
@@ -59,25 +66,30 @@ class Request(BaseModel, frozen=True):
     synthetic: bool
     tests: list[list[str]]
     """The keys of each fold's test items."""
+    training: list[str] = []
+    """For each fold, a hash of what the method trains on. Only launching needs it, so it is not recorded."""
     jobs: list[Job]
     time: float
+    origin: dict[str, str] = {}
+    """The --protocol and --splits that would ask for this again."""
+    script: dict[str, str] | None = None
+    """For a Method that is in no plugin, the hash of each file that defines it. A notebook has none."""
+    record: Path | None = Field(default=None, exclude=True)
+    """The file that this request was read from."""
 
     @property
     def name(self) -> str:
         return f"{self.method} {self.changed}".strip()
 
-    def describe(self, job: Job) -> str:
+    def describe(self, job: Job, *others: Job) -> str:
+        """The name of a job, or of several that differ only in their fold."""
+        folds = ",".join(str(each.fold) for each in (job, *others))
         swept = "" if job.swept is None else f" {self.protocol.sweep.setting} {job.swept}"
-        return f"{self.name} fold {job.fold} seed {job.seed}{swept}"
+        return f"{self.name} fold {folds} seed {job.seed}{swept}"
 
     def settings_with(self, swept: float | None) -> dict[str, Any]:
         """All the settings of a job that has this swept value."""
         return self.settings | ({} if swept is None else {self.protocol.sweep.setting: swept})
-
-
-def distinct_jobs(requests: Sequence[Request]) -> dict[str, tuple[Request, Job]]:
-    """Each job once, by its id. Several requests can ask for the same job."""
-    return {job.id: (request, job) for request in requests for job in request.jobs}
 
 
 @dataclass
@@ -101,19 +113,54 @@ class Store:
     def at(cls, folder: str | Path) -> "Store":
         return cls(Path(folder).expanduser().absolute())
 
+    @property
+    def folders(self) -> list[Path]:
+        return [self.root / name for name in (*_JOB_FOLDERS, "requests", "stages")]
+
     def job_path(self, job: Job) -> Path:
         return self.root / "jobs" / f"{job.id}.h5"
 
     def log_path(self, job: Job) -> Path:
         return self.root / "logs" / f"{job.id}.log"
 
+    def weights_path(self, job: Job) -> Path:
+        return self.root / "weights" / f"{job.id}.safetensors"
+
+    def failure_path(self, job: Job) -> Path:
+        return self.root / "failures" / f"{job.id}.txt"
+
+    def ticket_path(self, job: Job) -> Path:
+        """Holds the job's number in SLURM's queue."""
+        return self.root / "slurm" / f"{job.id}.ticket"
+
+    def events_path(self, request: Request, *jobs: Job) -> Path:
+        """TensorBoard shows this folder's name beside the job's curves."""
+        name = re.sub(
+            r"[^\w=,.-]+", "_", f"{request.protocol.name} {request.describe(*jobs)}", flags=re.ASCII
+        )
+        return self.root / "tensorboard" / f"{name[:200]}.{jobs[0].id}"
+
+    def job_files(self) -> dict[str, dict[str, str]]:
+        """For each job's id, its file in each of the folders above. One listing serves any number of rows."""
+        found: dict[str, dict[str, str]] = defaultdict(dict)
+        for folder in _JOB_FOLDERS:
+            with suppress(FileNotFoundError, NotADirectoryError):
+                for each in os.scandir(self.root / folder):
+                    if not each.name.startswith(".") and (named := re.search(_JOB_ID, each.name)):
+                        found[named[1]][folder] = each.path
+        return found
+
     def stage_path(self, key: object) -> Path:
         return self.root / "stages" / f"{digest(key)}.safetensors"
 
     def record(self, *requests: Request) -> None:
         for request in requests:
-            name = digest(request.model_dump(exclude={"time", "code"}, by_alias=True))
-            content = request.model_dump_json(exclude={"code"}, by_alias=True)
+            name = digest(
+                request.model_dump(
+                    exclude={"time", "code", "training", "origin", "script", "read_from"}, by_alias=True
+                )
+            )
+            content = request.model_dump_json(exclude={"code", "training"}, by_alias=True)
             write_atomically(self.root / "requests" / f"{name}.json", content)
 
     def requests(self) -> tuple[list[Request], list[str]]:
@@ -123,7 +170,7 @@ class Store:
             try:
                 content = json.loads(path.read_bytes())
                 check_format(path, content["format"], FORMAT)
-                found.append(Request.model_validate(content))
+                found.append(Request.model_validate(content | {"record": path}))
             except (ValueError, LookupError, TypeError, ValidationError):
                 damaged.append(f"{path} is damaged, and was left out. Repeat the command that made it.")
         return sorted(found, key=lambda request: request.time), damaged

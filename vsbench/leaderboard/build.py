@@ -43,7 +43,10 @@ def plan_references(tables: Sequence[Table], names: Sequence[str], versions: Cod
             have = {each.request.method for each in stored if each.is_default and not each.outdated}
             methods = [m for m in references(table.task.name) if not names or m.name in names]
             points = grid_points([m for m in methods if m.name not in have], table.protocol, {})
-            planner = Planner(table.protocol, scorer.benchmark.path, manifest, folds=table.folds)
+            origin = table.requests[-1].origin if table.requests else {}
+            planner = Planner(
+                table.protocol, scorer.benchmark.path, manifest, folds=table.folds, origin=origin
+            )
             table.references = planner.plan(points, versions)
             missing += [request for request in table.references if not scorer.can_score(request)]
     return missing

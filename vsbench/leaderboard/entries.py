@@ -30,6 +30,8 @@ class Entry:
     departures: int = 0
     """How many settings differ from those of a plain `run` under the protocol."""
     variant: bool = False
+    asked: Sequence[Request] = ()
+    """Every request for this row, with any version of the code, oldest first."""
 
     @property
     def settings(self) -> str:
@@ -130,11 +132,15 @@ def _settings(request: Request) -> str:
 def _outdated(request: Request, versions: CodeVersions) -> str:
     if request.imported:
         return ""
-    if not is_installed(request.method):
+    files = request.files
+    if is_installed(request.method):
+        if versions.of(request.method)["source"] != request.source:
+            return "made by older code"
+    elif request.script is None:
         return "its plugin is not installed"
-    if versions.of(request.method)["source"] != request.source:
-        return "made by older code"
-    edited = [path for path, content in request.files.items() if content_of(Path(path)) != content]
+    else:
+        files = files | request.script
+    edited = [path for path, content in files.items() if content_of(Path(path)) != content]
     return f"made before {edited[0]} changed or moved" if edited else ""
 
 
@@ -160,7 +166,9 @@ def _shown(asked: Sequence[Request], versions: CodeVersions) -> Entry:
     shown = candidates[0][0]
     for entry, _ in candidates:
         shown = entry if entry.can_replace(shown) else shown
-    shown.notes = [shown.outdated] if shown.outdated else []
+    shown.asked, shown.notes = asked, [shown.outdated] if shown.outdated else []
+    if shown.request.script is not None and not (shown.outdated or is_installed(shown.request.method)):
+        shown.notes.append("defined in a script or notebook, and only there can all its code be checked")
     newest = candidates[-1][1]
     if (done := stored(newest)) < len(newest.jobs) and shown.finished:
         shown.notes.append(f"another run has finished {done} of its {len(newest.jobs)} jobs")

@@ -15,8 +15,13 @@ from vsbench.leaderboard.scorer import Scorer
 from vsbench.leaderboard.tables import Table
 
 
-def stored_tables(store: Store, protocols: Sequence[Protocol], data: Path | None) -> list[Table]:
-    """The tables of these protocols, or of all if none is given. They hold requests, and no rows yet."""
+def stored_tables(
+    store: Store, protocols: Sequence[Protocol], data: Path | None, everything: bool = False
+) -> list[Table]:
+    """The tables of these protocols, or of all if none is given. They hold requests, and no rows yet.
+
+    `everything` is for listing what is stored: it needs no data, and drops no request whose data is gone.
+    """
     requests, problems = stored_requests(store)
     for line in problems:
         warn(line)
@@ -28,9 +33,9 @@ def stored_tables(store: Store, protocols: Sequence[Protocol], data: Path | None
     if protocols:
         wanted = {id(request) for _, own in under.values() for request in own}
         requests = [request for request in requests if id(request) in wanted]
-    tables = Grouper(store, data).tables(requests)
+    tables = Grouper(store, data).tables(requests, everything)
     for protocol, own in under.values():
-        if not own:
+        if not own and not everything:
             tables.append(Table.empty(Scorer(store, Benchmark.find(protocol, data))))
     for table in tables:
         if table.protocol.identity in under:
@@ -61,7 +66,7 @@ class Grouper:
         self.store, self.data = store, data
         self._scorers: dict[tuple[str, str | None], Scorer | UserError] = {}
 
-    def tables(self, requests: Sequence[Request]) -> list[Table]:
+    def tables(self, requests: Sequence[Request], everything: bool = False) -> list[Table]:
         fitted = {each.protocol.identity for each in requests if self._fits(each)}
         if self.data and requests and not fitted:
             self._open(requests[-1].protocol, str(self.data))  # says why, if the file can't be read at all
@@ -81,6 +86,8 @@ class Grouper:
             table = tables.setdefault((request.protocol.identity, table.data), table)
             table.requests.append(request)
             table.protocol = request.protocol  # the newest says which settings are the protocol's
+        if everything:
+            return list(tables.values())
         if requests and len(problems) == len(requests):
             raise problems[-1]
         if left_out:

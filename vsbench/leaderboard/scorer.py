@@ -53,6 +53,7 @@ class JobScores(Cached):
     hardware: str
     versions: dict[str, str | None]
     """Of the packages that the job ran with."""
+    provenance: dict[str, Any]
     lengths: list[float]
     """For each prediction that is a finished summary, the share of its video that it keeps."""
     over_budget: list[str]
@@ -126,6 +127,7 @@ class Scorer:
                 result.provenance[k] for k in ("device", "precision") if k in result.provenance
             ),
             versions=result.provenance.get("versions", {}),
+            provenance=result.provenance,
             lengths=[
                 share for key, each in pairs if (share := self.judge.length(key, each[chosen])) is not None
             ],

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from vsbench.io.errors import warn
+from vsbench.leaderboard.provenance import row_provenance
 from vsbench.leaderboard.rows import Row
 from vsbench.leaderboard.tables import Leaderboard, Table
 
@@ -45,15 +46,16 @@ def _records(board: Leaderboard) -> Iterator[dict[str, Any]]:
         names = ["seeds", "folds", *table.task.metrics, *derived, "rank", "tied_with_best", "p_value"]
         names += [*CHOICES, *COST, *STABILITY, "hardware", "all_settings"]
         for row in table.rows:
+            made = row_provenance(row.request, [each.provenance for each in row.chosen.values()])
             if board.per_video:
                 for fold, items in row.items.items():
                     for key, values in items.items():
                         own = {"fold": fold, "video": key, "name": table.name_of(key), **values}
                         own["seeds"] = row.figures.get("seeds")
-                        yield _identity(table, row) | own | _origin(table)
+                        yield _identity(table, row) | own | _origin(table) | made
             else:
                 own = {name: row.figures.get(name) for name in names} | {"notes": "; ".join(row.notes)}
-                yield _identity(table, row) | own | _origin(table)
+                yield _identity(table, row) | own | _origin(table) | made
 
 
 def to_dataframe(board: Leaderboard) -> "pd.DataFrame":

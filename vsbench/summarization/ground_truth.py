@@ -34,6 +34,12 @@ class GroundTruth:
         means = self.means if per_step else ShotMeans(np.arange(self.video.n_frames), self.video.shots)
         return knapsack(means(scores), means.lengths, self.capacity)
 
+    def kept_frames(self, scores: Array) -> Array:
+        """(frames,) booleans: the summary that one set of scores gives."""
+        return (
+            scores if scores.dtype == bool else np.repeat(self.summary(scores[None])[0], self.means.lengths)
+        )
+
     def f_score(self, scores: Array) -> Array:
         if scores.dtype == bool:
             overlap, length = scores.astype(np.float32) @ self.summaries.T, scores.sum(1)

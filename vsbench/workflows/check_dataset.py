@@ -4,6 +4,7 @@ from pathlib import Path
 
 from vsbench.api.protocol import Protocol
 from vsbench.io.errors import UserError
+from vsbench.io.files import Location
 from vsbench.summarization.datasets.catalog import CATALOG
 from vsbench.summarization.datasets.features import read_videos
 from vsbench.summarization.datasets.labels import read_labels
@@ -12,9 +13,9 @@ from vsbench.summarization.datasets.origins import dataset_in
 from vsbench.summarization.metrics.knapsack import budget_notes
 
 
-def check_dataset(path: Path) -> tuple[list[str], list[str]]:
+def check_dataset(path: Location) -> tuple[list[str], list[str]]:
     """The problems, which `run` would refuse, and notes on things that it would accept."""
-    source = read_videos(dataset_file("", path))
+    source = read_videos(dataset_file("", Path(path).expanduser()))
     labels = read_labels(source)
     synthetic = ", which are synthetic" if source.synthetic else ""
     notes = [f"{source.path} holds {len(source.index.groups)} videos{synthetic}."]

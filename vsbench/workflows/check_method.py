@@ -8,11 +8,12 @@ from functools import cached_property
 from typing import Any
 
 from vsbench.api import Checkpoint, Context, Dataset, Method
+from vsbench.api.weights import as_given
 from vsbench.core import settings
-from vsbench.core.registry import get_method, get_task, registry
+from vsbench.core.registry import get_task, registry, use_method
 from vsbench.io.errors import UserError
 from vsbench.io.files import digest
-from vsbench.jobs.fitting import checkpoints, predict
+from vsbench.jobs.fitting import SavedWeights, checkpoints, predict
 
 _REGISTER = """
 import sys
@@ -33,10 +34,10 @@ class Suite:
     config: Any
     samples: Dataset
 
-    def fit(self, score_each: bool = True) -> tuple[list[str], Checkpoint]:
+    def fit(self, score_each: bool = True, seed: int = 0) -> tuple[list[str], Checkpoint]:
         """A hash of the test predictions at each checkpoint, or at just the last, and that checkpoint."""
         items, fold = self.samples.items, self.samples.folds[0]
-        context = Context(0, "cpu", validation=[items[key] for key in fold.validation])
+        context = Context(seed, "cpu", validation=[items[key] for key in fold.validation])
         hashes = []
         for checkpoint in checkpoints(self.method, [items[key] for key in fold.train], self.config, context):
             if score_each:
@@ -58,7 +59,7 @@ class Suite:
 
     def no_torch(self) -> None:
         module = registry().entry("method", self.method.name).module
-        if subprocess.run([sys.executable, "-c", _REGISTER, module], check=False).returncode:
+        if module and subprocess.run([sys.executable, "-c", _REGISTER, module], check=False).returncode:
             raise CheckFailed("import torch inside `fit`, or name `fit` with vsbench.lazy")
 
     def valid(self) -> None:
@@ -67,6 +68,10 @@ class Suite:
     def repeats(self) -> None:
         if self.fit()[0] != self.first[0]:
             raise CheckFailed("two runs with one seed differ; draw every random number from context.seed")
+
+    def ignores_the_seed(self) -> None:
+        if any(self.fit(seed=seed)[0] != self.first[0] for seed in (1, 2)):
+            raise CheckFailed("another seed gives other predictions; drop `deterministic=True`")
 
     def undisturbed(self) -> None:
         if self.fit(score_each=False)[0][-1] != self.first[0][-1]:
@@ -77,18 +82,18 @@ class Suite:
     def reloads(self) -> None:
         hashes, last = self.first
         if self.method.load:
-            if not last.weights:
+            if (weights := SavedWeights.of(last)) is None:
                 raise CheckFailed("the method has `load`, and its checkpoints give no `weights`")
             if (
-                self.predictions(self.method.load(last.weights(), self.config, Context(0, "cpu")))
+                self.predictions(self.method.load(as_given(*weights), self.config, Context(0, "cpu")))
                 != hashes[-1]
             ):
                 raise CheckFailed("the loaded model predicts something else")
 
 
-def check(name: str, values: Mapping[str, Any] | None = None) -> dict[str, str | None]:
+def check(name: str | Method, values: Mapping[str, Any] | None = None) -> dict[str, str | None]:
     """Maps each check to its fault, or to None if it passed. Checks after a failed training are left out."""
-    method = get_method(name)
+    method = use_method(name)
     brief = {each: 2 for each in settings.names(method) if each.endswith("epochs")}
     config = settings.configure(method, {**brief, **method.trial, **(values or {})})
     suite = Suite(method, config, get_task(method.task).samples())
@@ -96,6 +101,11 @@ def check(name: str, values: Mapping[str, Any] | None = None) -> dict[str, str |
     for title, test in {
         "predictions are whole and finite on short, long and degenerate items": suite.valid,
         "a seed repeats": suite.repeats,
+        **(
+            {"it draws no random number, as it declares": suite.ignores_the_seed}
+            if method.deterministic
+            else {}
+        ),
         "predicting doesn't disturb training": suite.undisturbed,
         "saved weights predict the same": suite.reloads,
     }.items():

@@ -1,5 +1,6 @@
 """`vsbench compare`: run the missing references, then read the leaderboard and export it."""
 
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +13,7 @@ from vsbench.jobs.monitor import Monitor
 from vsbench.jobs.plan import CodeVersions
 from vsbench.jobs.resources import worker_environments
 from vsbench.jobs.store import Store
+from vsbench.jobs.trainings import Options, trainings_of
 from vsbench.leaderboard.build import build_leaderboard, plan_references
 from vsbench.leaderboard.grouping import stored_tables
 from vsbench.leaderboard.tables import Leaderboard
@@ -40,7 +42,8 @@ def compare(
 
     versions = CodeVersions(store)
     missing = plan_references(tables, names, versions)
-    run_missing(store, missing, worker_environments(1, (), "cpu", 1), "cpu", monitor)
+    options = Options(runs=store.root, device="cpu", command=sys.argv)
+    run_missing(trainings_of(missing, options), worker_environments(1, (), "cpu", 1), monitor)
     if monitor.failures:
         monitor.say(f"{len(monitor.failures)} of the references' jobs failed, so their rows are blank.")
 

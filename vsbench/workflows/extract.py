@@ -4,23 +4,19 @@ Each video's arrays go into a file of their own first, so an interrupted run los
 """
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from vsbench.api import Context, Weights
-from vsbench.io.errors import UserError
-from vsbench.io.files import check_output, digest, file_digest, natural_key
+from vsbench.api import Context, Video, Weights
+from vsbench.io.errors import UserError, require_extra
+from vsbench.io.files import Location, as_list, check_output, digest, file_digest, natural_key
 from vsbench.io.tensor_files import write_tensors
-from vsbench.media import backbone_name
-from vsbench.media.dataset_writer import assemble, finished_groups
-from vsbench.media.decode import Clip
-from vsbench.media.embed import Backbone
-from vsbench.media.matching import AnnotatedDataset
-from vsbench.media.preprocess import shot_count, video_of
+from vsbench.jobs.monitor import Monitor, TextMonitor
+from vsbench.media import DEFAULT_BACKBONE, backbone_name
 from vsbench.summarization.datasets.identity import VIDEO_SUFFIXES
 
 
@@ -34,8 +30,7 @@ def video_files(paths: Sequence[Path]) -> list[Path]:
     return list({file.resolve(): file for file in files}.values())
 
 
-def _arrays(clip: Clip, backbone: Backbone, count: int | None) -> Weights:
-    video = video_of(clip, clip.picks(), backbone, count)
+def _arrays(video: Video) -> Weights:
     return {
         "features": video.features,
         "picks": video.picks,
@@ -47,34 +42,46 @@ def _arrays(clip: Clip, backbone: Backbone, count: int | None) -> Weights:
 
 
 def extract(
-    paths: Sequence[Path],
-    out: Path,
-    typed_backbone: str,
-    like_path: Path | None,
-    shots: str,
-    context: Context,
-    say: Callable[[str], None],
+    videos: Location | Sequence[Location],
+    out: Location,
+    *,
+    backbone: str = DEFAULT_BACKBONE,
+    like: Location | None = None,
+    shots: str | int = "rate",
+    device: str = "auto",
+    precision: str = "auto",
+    monitor: Monitor | None = None,
 ) -> int:
-    """Returns how many videos are left out."""
-    files, count, name = video_files(paths), shot_count(shots), backbone_name(typed_backbone)
+    """Make a dataset from video files or folders of them. Returns how many videos are left out."""
+    require_extra("video")
+    from vsbench.media.dataset_writer import assemble, finished_groups
+    from vsbench.media.decode import Clip
+    from vsbench.media.embed import Backbone
+    from vsbench.media.matching import AnnotatedDataset
+    from vsbench.media.preprocess import shot_count, video_of
+
+    out, shots, monitor = Path(out).expanduser(), str(shots), monitor or TextMonitor()
+    context, say = Context(0, device, precision, progress=monitor.of("extract")), monitor.say
+    files = video_files([Path(each).expanduser() for each in as_list(videos)])
+    count, name, like_path = shot_count(shots), backbone_name(backbone), Path(like) if like else None
     check_output(out, like_path, *files)
-    like = AnnotatedDataset(like_path) if like_path else None
-    finished, parts = finished_groups(out, name, like), out.with_name(f"{out.name}.parts")
-    backbone = cache(lambda: Backbone(name, context))
+    annotated = AnnotatedDataset(like_path) if like_path else None
+    finished, parts = finished_groups(out, name, annotated), out.with_name(f"{out.name}.parts")
+    load_backbone = cache(lambda: Backbone(name, context))
     fresh, failed = {}, 0
     for number, file in enumerate(files, 1):
         say(f"{number}/{len(files)} {file}")
         readable = file.is_file() and os.access(file, os.R_OK)
-        source = digest([readable and file_digest(file), name, like.digest if like else shots])
+        source = digest([readable and file_digest(file), name, annotated.digest if annotated else shots])
         if source in finished or source in fresh:
             continue
         if not (part := parts / f"{source}.safetensors").exists():
-            network = backbone()
+            network = load_backbone()
             try:
                 clip = Clip.open(file)
-                group, picks = like.match(clip) if like else ("", None)
+                group, picks = annotated.match(clip) if annotated else ("", None)
                 if picks is None:
-                    arrays = _arrays(clip, network, count(clip.duration))
+                    arrays = _arrays(video_of(clip, clip.picks(), network, count(clip.duration)))
                 else:
                     arrays = {"features": network.embed_clip(clip, picks)}
             except UserError as error:
@@ -85,12 +92,12 @@ def extract(
             write_tensors(part, {**arrays, "fps": np.array(clip.n_frames / clip.duration)}, about)
         fresh[source] = part
 
-    names = assemble(out, fresh, name, like) if fresh else list(finished.values())
+    names = assemble(out, fresh, name, annotated) if fresh else list(finished.values())
     for part in fresh.values():
         part.unlink()
     with suppress(OSError):  # it may hold the work of an interrupted run on other videos
         parts.rmdir()
-    if like and (absent := [group for group in like.videos if group not in names]):
+    if annotated and (absent := [group for group in annotated.videos if group not in names]):
         say(f"{out} still lacks {', '.join(absent)}. Run this again with their videos.")
         failed = max(failed, len(absent))
     if not names:

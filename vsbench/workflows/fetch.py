@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from vsbench.io.errors import unknown, user_errors, warn
-from vsbench.io.files import cache_folder
+from vsbench.io.files import Location, as_path, cache_folder
 from vsbench.summarization.datasets.catalog import CATALOG
 from vsbench.summarization.datasets.demo import demo_file
 
@@ -16,7 +16,7 @@ def _download(url: str, temporary: str, _: object) -> None:
     pooch.HTTPDownloader()(url, temporary, None)
 
 
-def fetch(dataset: str, folder: Path | None = None) -> Path:
+def fetch(dataset: str, folder: Location | None = None) -> Path:
     """Download the dataset and return its folder. A file gets its name only once its digest is right."""
     import pooch  # slow to import, and most runs download nothing
 
@@ -25,7 +25,7 @@ def fetch(dataset: str, folder: Path | None = None) -> Path:
     if dataset not in CATALOG:
         raise unknown("dataset", dataset, [*CATALOG, "demo"])
     warn(CATALOG[dataset].terms)
-    folder = folder or cache_folder() / dataset
+    folder = as_path(folder) or cache_folder() / dataset
     pooch.get_logger().setLevel("ERROR")
     for download in CATALOG[dataset].downloads:
         warn(f"Fetching {download.name} into {folder}")

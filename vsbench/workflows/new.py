@@ -6,10 +6,12 @@ from string import Template
 
 from vsbench.core.registry import registry
 from vsbench.io.errors import UserError
-from vsbench.io.files import write_atomically
+from vsbench.io.files import Location, write_atomically
 
 
-def new(folder: Path) -> Path:
+def new(folder: Location) -> Path:
+    """Write the plugin into this folder, whose name becomes the method's."""
+    folder = Path(folder)
     name = folder.name
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*([-_][A-Za-z0-9]+)*", name):
         raise UserError(
@@ -17,7 +19,8 @@ def new(folder: Path) -> Path:
         )
     module = f"vsbench_{name.lower().replace('-', '_')}"
     taken = {entry.module for kind in registry().entries.values() for each in kind.values() for entry in each}
-    if name == "human" or name in registry().entries["method"] or module in taken:
+    installed = {key for key, entries in registry().entries["method"].items() if entries[0].module}
+    if name == "human" or name in installed or module in taken:
         raise UserError(f"The name '{name}' is taken by an installed method or plugin. Choose another.")
     if folder.exists() and any(folder.iterdir()):
         raise UserError(f"{folder} exists and is not empty. Choose another name, or move it.")

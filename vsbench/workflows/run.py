@@ -3,21 +3,22 @@
 import shlex
 import sys
 from collections.abc import Callable, Collection, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
+from vsbench.api import Method
 from vsbench.api.context import check_hardware
 from vsbench.core.benchmark import Benchmark
-from vsbench.core.protocol_loader import load_protocol
-from vsbench.core.registry import get_method
-from vsbench.io.errors import JobsFailed, UserError
+from vsbench.core.protocol_loader import load_protocol, origin_of
+from vsbench.core.registry import registry, use_method
+from vsbench.io.errors import JobsFailed, UserError, require_extra
 from vsbench.io.files import Location, as_list, as_path
 from vsbench.jobs import slurm as scheduler
-from vsbench.jobs.local import missing_jobs, run_missing
+from vsbench.jobs.local import run_missing
 from vsbench.jobs.monitor import Monitor, TextMonitor
 from vsbench.jobs.plan import CodeVersions, Manifest, Planner, grid_points
 from vsbench.jobs.resources import worker_environments
-from vsbench.jobs.store import Request, Store, distinct_jobs
+from vsbench.jobs.store import Store
+from vsbench.jobs.trainings import Options, Training, missing, trainings_of
 from vsbench.leaderboard.build import leaderboard_of
 from vsbench.leaderboard.tables import Leaderboard
 from vsbench.report.records import to_python
@@ -25,7 +26,7 @@ from vsbench.workflows.fetch import fetch
 
 
 def run(
-    methods: str | Sequence[str],
+    methods: str | Method | Sequence[str | Method],
     protocol: Location | Sequence[Location],
     data: Location | None = None,
     *,
@@ -40,6 +41,9 @@ def run(
     jobs: int | None = None,
     gpus: Sequence[int] = (),
     slurm: Mapping[str, str] | None = None,
+    keep_weights: bool = False,
+    tensorboard: bool = False,
+    debug: bool = False,
     dry_run: bool = False,
     job: str | None = None,
     monitor: Monitor | None = None,
@@ -48,41 +52,52 @@ def run(
     """Train and score methods, and return their rows as a DataFrame. The options are those of `vsbench run`.
 
     A list in `settings` makes a grid. If a job fails, the others are stored, and then JobsFailed is raised.
+    With `debug`, or for a `Method` object, jobs run in this process, and any exception is raised at once.
     The command line passes its own `monitor` and `render`, which show progress bars and print the rows.
     """
     check_hardware(device, precision)
     store, monitor, settings = Store.at(runs), monitor or TextMonitor(), settings or {}
-    options = {"runs": store.root, "splits": as_path(splits), "seeds": seeds, "device": device}
-    options |= {"precision": precision, "folds": None if folds is None else ",".join(map(str, folds))}
-    commands: dict[str, list[str]] = {}  # for each job, the command line that runs it alone
+    chosen = [use_method(each) for each in ([methods] if isinstance(methods, Method) else as_list(methods))]
+    _check_launch(chosen, debug, elsewhere=bool(slurm or dry_run or gpus or (jobs or 1) > 1))
+    if tensorboard:
+        require_extra("tensorboard")
+    if keep_weights and (names := [method.name for method in chosen if not method.load]):
+        monitor.say(f"No weights are kept for a method that has no `load`: {', '.join(names)}.")
 
     versions, requests = CodeVersions(store), []
     for location in as_list(protocol):
         loaded = load_protocol(location, splits)
-        points = grid_points([get_method(name) for name in as_list(methods)], loaded, settings)
+        points = grid_points(chosen, loaded, settings)
         benchmark = Benchmark.find(loaded, fetch(loaded.dataset, as_path(data)) if download else data)
-        manifest = Manifest.of(benchmark.load(), benchmark.task)
-        planner = Planner(loaded, benchmark.path, manifest, seeds, folds, precision)
-        for request in planner.plan(points, versions):
-            requests.append(request)
-            command = _command(request, location, options, settings)
-            commands |= {each.id: [*command, "--job", each.id] for each in request.jobs}
+        manifest, origin = Manifest.of(benchmark.load(), benchmark.task), origin_of(location, splits)
+        requests += Planner(loaded, benchmark.path, manifest, seeds, folds, precision, origin).plan(
+            points, versions
+        )
         benchmark.judge()  # reads the labels, so that a fault in them shows before any training
+    options = Options(
+        runs=store.root,
+        device="cuda" if gpus else device,
+        command=sys.argv,
+        keep_weights=keep_weights,
+        tensorboard=tensorboard,
+    )
+    trainings = trainings_of(requests, options)
 
     if dry_run:
-        for _, missing in missing_jobs(store, requests, monitor):
-            print(shlex.join(commands[missing.id]))
+        for each in missing(trainings, monitor):
+            print(shlex.join(_command(each, seeds, folds, settings)))
         return None
     if slurm:
         scheduler.check_options(slurm)
         store.record(*requests)
-        named = [(each, r.describe(each), commands[each.id]) for r, each in distinct_jobs(requests).values()]
-        scheduler.submit(store, named, slurm, monitor)
+        scheduler.submit(store, [(t, _command(t, seeds, folds, settings)) for t in trainings], slurm, monitor)
     else:
-        wanted = _only(job, requests) if job else requests
-        workers = worker_environments(jobs, gpus, device, len(distinct_jobs(wanted)))
+        wanted = _only(job, trainings) if job else trainings
+        workers = worker_environments(jobs, gpus, device, len(wanted))
         store.record(*requests)
-        run_missing(store, wanted, workers, "cuda" if gpus else device, monitor)
+        if tensorboard:
+            monitor.say(f"To watch: tensorboard --logdir {shlex.quote(str(store.root / 'tensorboard'))}")
+        run_missing(wanted, workers, monitor, debug)
 
     rows = None if job else render(leaderboard_of(store, requests))
     if monitor.failures:
@@ -90,21 +105,44 @@ def run(
     return rows
 
 
-def _only(job: str, requests: Sequence[Request]) -> list[Request]:
-    if job not in distinct_jobs(requests):
+def _check_launch(methods: Sequence[Method], debug: bool, elsewhere: bool) -> None:
+    """Refuse the options that need other processes, for jobs that must run in this one."""
+    objects = [each.name for each in methods if not registry().entry("method", each.name).module]
+    if elsewhere and (debug or objects):
+        why = "--debug runs its jobs" if debug else f"{objects[0]} is in no plugin, so its jobs run"
+        raise UserError(f"{why} in this process, one at a time. Drop --jobs, --gpus, --slurm and --dry-run.")
+
+
+def _only(job: str, trainings: Sequence[Training]) -> list[Training]:
+    """The training that makes this job."""
+    found = [training for training in trainings if any(each.id == job for each in training.jobs)]
+    if not found:
         raise UserError(
             f"This command has no job {job}: the data or the plugin changed. List the jobs again."
         )
-    return [r.model_copy(update={"jobs": [each for each in r.jobs if each.id == job]}) for r in requests]
+    return found
 
 
 def _command(
-    request: Request, protocol: Location, options: Mapping[str, Any], given: Collection[str]
+    training: Training, seeds: int | None, folds: Sequence[int] | None, given: Collection[str]
 ) -> list[str]:
-    """The command line that asks for this whole request again, from any folder."""
-    file = Path(protocol).expanduser().absolute()
-    pairs = [("protocol", file if file.is_file() else protocol), ("data", request.data)]
-    pairs += [(name, value) for name, value in options.items() if value not in (None, "auto")]
+    """The command line that records the whole request, from any folder, and runs just this training."""
+    request, options = training.request, training.options
+    values = {**request.origin, "data": request.data, "runs": options.runs, "seeds": seeds}
+    values |= {"device": options.device, "precision": request.precision}
+    values |= {"folds": None if folds is None else ",".join(map(str, folds))}
+    pairs = [(name, value) for name, value in values.items() if value not in (None, "auto")]
     pairs += [("set", f"{name}={request.settings[name]}") for name in given if name in request.settings]
     words = [word for name, value in pairs for word in (f"--{name}", str(value))]
-    return [sys.executable, "-P", "-m", "vsbench", "run", request.method, *words]
+    words += ["--keep-weights"] * options.keep_weights + ["--tensorboard"] * options.tensorboard
+    return [
+        sys.executable,
+        "-P",
+        "-m",
+        "vsbench",
+        "run",
+        request.method,
+        *words,
+        "--job",
+        training.jobs[0].id,
+    ]

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from vsbench.core.benchmark import open_benchmark
+from vsbench.core.protocol_loader import origin_of
 from vsbench.core.registry import registry
 from vsbench.io.errors import UserError, warn
 from vsbench.io.files import Location, as_list, digest
@@ -13,6 +14,7 @@ from vsbench.jobs.store import Job, Result, Store
 from vsbench.leaderboard.build import leaderboard_of
 from vsbench.leaderboard.tables import Leaderboard
 from vsbench.report.records import to_python
+from vsbench.summarization.external.exported import RunKey, predictions_by_run, read_exports
 from vsbench.summarization.external.per_fold import predictions_by_fold
 
 _AS_SUMMARIES = "Read as finished summaries, with a 0 or 1 for each frame: they are scored as they are."
@@ -35,19 +37,28 @@ def score(
             f"The name '{name}' is empty or belongs to an installed method. Choose another --name."
         )
     store, paths, requests = Store.at(runs), [Path(each) for each in as_list(predictions)], []
-    for benchmark in [open_benchmark(each, data, splits) for each in as_list(protocol)]:
+    exported = read_exports(paths)
+    for location, benchmark in [(each, open_benchmark(each, data, splits)) for each in as_list(protocol)]:
         benchmark.require_summaries("score reads summarizers' scores")
         dataset = benchmark.load()
         benchmark.judge()  # reads the labels, so that a fault in them shows before anything is stored
-        folds, finished = predictions_by_fold(paths, benchmark, dataset)
+        if exported:
+            found, finished = predictions_by_run(exported, benchmark, dataset)
+        else:
+            folds, finished = predictions_by_fold(paths, benchmark, dataset)
+            found = {RunKey(fold): arrays for fold, arrays in folds.items()}
         warn(_AS_SUMMARIES if finished else _AS_SCORES)
 
-        jobs = [Job(id=digest(arrays), fold=fold, seed=0) for fold, arrays in folds.items()]
+        jobs = [Job(id=digest(found[run]), fold=run.fold, seed=run.seed, swept=run.delta) for run in found]
         provenance = {"read_as": "summaries" if finished else "scores"}
-        for job, arrays in zip(jobs, folds.values(), strict=True):
+        for job, arrays in zip(jobs, found.values(), strict=True):
             store.write(job, Result(arrays, [{} for _ in arrays[0]], provenance=provenance))
-        planner = Planner(benchmark.protocol, benchmark.path, Manifest.of(dataset, benchmark.task))
+        manifest, origin = Manifest.of(dataset, benchmark.task), origin_of(location, splits)
+        planner = Planner(benchmark.protocol, benchmark.path, manifest, origin=origin)
         source = digest([job.id for job in jobs])
-        requests.append(planner.request(method=name, source=source, imported=True, jobs=jobs))
+        files = [str(path.absolute()) for path in paths]
+        requests.append(
+            planner.request(method=name, source=source, imported=True, read_from=files, jobs=jobs)
+        )
         store.record(requests[-1])
     return render(leaderboard_of(store, requests))

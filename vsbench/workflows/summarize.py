@@ -5,31 +5,28 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import av
-
-from vsbench.api import Array, Checkpoint, Context, Method, Video
-from vsbench.core.models import Model
-from vsbench.core.registry import get_method, get_task
+from vsbench.api import Array, Checkpoint, Context, Method, Video, lazy
+from vsbench.core.models import UNKNOWN_BACKBONE, Model
+from vsbench.core.registry import get_task, use_method
 from vsbench.core.settings import configure
-from vsbench.io.errors import UserError, user_errors
-from vsbench.io.files import atomic_path, format_for
+from vsbench.io.errors import UserError, require_extra, user_errors
+from vsbench.io.files import Location, as_list, atomic_path, format_for
 from vsbench.jobs.fitting import fit_chosen, predict
+from vsbench.jobs.monitor import Monitor, TextMonitor
 from vsbench.media import DEFAULT_BACKBONE, DEFAULT_METHOD, backbone_name
-from vsbench.media.cuts import picks_to_the_end, snap_to_cuts
-from vsbench.media.decode import Clip
-from vsbench.media.embed import Backbone
-from vsbench.media.highlights import Summary, choose
-from vsbench.media.preprocess import shot_count, video_of
-from vsbench.media.render import render
-from vsbench.media.storyboard import storyboard
+
+if TYPE_CHECKING:
+    from vsbench.media.highlights import Summary
 
 SHOTS_PER_SUMMARY = 2
 Summarizer = Callable[[Video], Array]
 
 
 def _shot_count(rule: str, budget: float, duration: float) -> int | None:
+    from vsbench.media.preprocess import shot_count
+
     if rule != "auto":
         return shot_count(rule)(duration)
     # A short clip gets more shots than the benchmarks' rate, so that a few fit, but none under a second.
@@ -37,43 +34,64 @@ def _shot_count(rule: str, budget: float, duration: float) -> int | None:
     return max(shot_count("rate")(duration) or 1, wanted)
 
 
-def _write_json(summary: Summary, path: Path) -> None:
+def _write_json(summary: "Summary", path: Path) -> None:
     path.write_text(json.dumps(summary.record(), indent=1) + "\n")
 
 
-WRITERS = {".mp4": render, ".json": _write_json, ".png": storyboard}
+WRITERS: dict[str, Callable[["Summary", Path], None]] = {
+    ".mp4": lazy("vsbench.media.render:render"),
+    ".json": _write_json,
+    ".png": lazy("vsbench.media.storyboard:storyboard"),
+}
 
 
 def summarize(
-    path: Path,
-    outs: Sequence[Path],
-    context: Context,
+    video: Location,
+    out: Location | Sequence[Location] = (),
     *,
-    method: str | None,
-    model: Path | None,
-    backbone: str | None,
-    budget: float,
-    shots: str,
-    settings: Mapping[str, Any],
-) -> Summary:
+    method: str | Method | None = None,
+    model: Location | Model | None = None,
+    backbone: str | None = None,
+    budget: float = 0.15,
+    shots: str | int = "auto",
+    settings: Mapping[str, Any] | None = None,
+    device: str = "auto",
+    precision: str = "auto",
+    monitor: Monitor | None = None,
+) -> "Summary":
+    """Summarize a video file. The result has each step's `scores`, and the kept `spans` in seconds."""
+    require_extra("video")
+    import av
+
+    from vsbench.media.cuts import picks_to_the_end, snap_to_cuts
+    from vsbench.media.decode import Clip
+    from vsbench.media.embed import Backbone
+    from vsbench.media.highlights import choose
+    from vsbench.media.preprocess import video_of
+
     if not 0 < budget <= 1:
         raise UserError(f"--budget is a share of the video, above 0 and at most 1, not {budget}.")
-    writers = {out: format_for(out, WRITERS, path, model) for out in outs}
-    if model and (method or settings):
+    path, monitor = Path(video).expanduser(), monitor or TextMonitor()
+    saved = model.path if isinstance(model, Model) else Path(model).expanduser() if model else None
+    outs = [Path(each).expanduser() for each in as_list(out)]
+    writers = {each: format_for(each, WRITERS, path, saved) for each in outs}
+    if saved and (method or settings):
         raise UserError("A model fixes its method and settings. Drop --method and --set, or drop --model.")
-    if model:
-        backbone, score = _saved_model(Model(model, "summary"), backbone, context)
+    context = Context(0, device, precision, progress=monitor.of(path.name))
+    if saved:
+        backbone, score = _saved_model(Model(saved, "summary", device, precision), backbone)
     else:
-        score = _fitted_on_the_video(get_method(method or DEFAULT_METHOD), settings, context)
+        score = _fitted_on_the_video(use_method(method or DEFAULT_METHOD), settings or {}, context)
 
-    clip = Clip.open(path)
-    count = _shot_count(shots, budget, clip.duration)
-    video = video_of(clip, picks_to_the_end(clip), Backbone(backbone or DEFAULT_BACKBONE, context), count)
-    video = snap_to_cuts(clip, video)
-    summary = choose(clip, video, score(video), budget)
-    for out, write in writers.items():
-        with user_errors(f"Can't write {out}", OSError, av.FFmpegError), atomic_path(out) as temporary:
-            write(summary, temporary)
+    with monitor.showing():
+        clip = Clip.open(path)
+        count = _shot_count(str(shots), budget, clip.duration)
+        steps = video_of(clip, picks_to_the_end(clip), Backbone(backbone or DEFAULT_BACKBONE, context), count)
+        steps = snap_to_cuts(clip, steps)
+        summary = choose(clip, steps, score(steps), budget)
+        for each, write in writers.items():
+            with user_errors(f"Can't write {each}", OSError, av.FFmpegError), atomic_path(each) as temporary:
+                write(summary, temporary)
     return summary
 
 
@@ -86,11 +104,17 @@ def _fitted_on_the_video(method: Method, settings: Mapping[str, Any], context: C
     if method.task != "summary":
         raise UserError(f"{method.name} is for the {method.task} task, and doesn't summarize.")
     config = configure(method, settings)
-    return lambda video: fit_chosen(method, [video], config, context, partial(_scores, video))[1]
+    return lambda video: fit_chosen(method, [video], config, context, partial(_scores, video)).kept
 
 
-def _saved_model(model: Model, backbone: str | None, context: Context) -> tuple[str, Summarizer]:
+def _saved_model(model: Model, backbone: str | None) -> tuple[str, Summarizer]:
     """The backbone that the model was trained on, and the function that scores with it."""
+    if model.card.backbone == UNKNOWN_BACKBONE:
+        if not backbone:
+            raise UserError(
+                f"{model.path} doesn't say which backbone made its features. Name it with --backbone."
+            )
+        model.card.backbone = backbone_name(backbone)
     if backbone and backbone_name(backbone) != model.card.backbone:
         raise UserError(
             f"{model.path} was trained on {model.card.backbone}, not {backbone}. Drop --backbone."
@@ -98,6 +122,6 @@ def _saved_model(model: Model, backbone: str | None, context: Context) -> tuple[
 
     def score(video: Video) -> Any:
         model.check_dim(video.features.shape[1])
-        return _scores(video, model.restore(context))
+        return model(video)
 
     return model.card.backbone, score

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from vsbench.api import Checkpoint, Context, Dataset, Weights
-from vsbench.core import settings
-from vsbench.core.models import ModelCard, save_model
-from vsbench.core.registry import get_method, get_task
+from vsbench.api import Context, Dataset, Method
+from vsbench.core.models import Model, save_model
+from vsbench.core.registry import get_task, use_method
+from vsbench.core.settings import configure, resolve
 from vsbench.io.errors import UserError
-from vsbench.io.files import check_output
-from vsbench.jobs.fitting import fit_chosen
+from vsbench.io.files import Location, check_output
+from vsbench.jobs.fitting import SavedWeights, fit_chosen, model_of
+from vsbench.jobs.monitor import Monitor, TextMonitor
 from vsbench.media import backbone_name
 
 
@@ -25,10 +26,21 @@ def _backbone(dataset: Dataset, said: str | None) -> str:
 
 
 def train(
-    name: str, data: Path, out: Path, values: Mapping[str, Any], backbone: str | None, context: Context
-) -> ModelCard:
-    method = get_method(name)
-    config, task = settings.configure(method, values), get_task(method.task)
+    method: str | Method,
+    data: Location,
+    out: Location,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    backbone: str | None = None,
+    seed: int = 0,
+    device: str = "auto",
+    precision: str = "auto",
+    monitor: Monitor | None = None,
+) -> Model:
+    """Train on every item of `data`, save the model to `out`, and return it."""
+    method, data, out = use_method(method), Path(data).expanduser(), Path(out).expanduser()
+    name, settings, monitor = method.name, settings or {}, monitor or TextMonitor()
+    config, task = configure(method, settings), get_task(method.task)
     if not method.load:
         raise UserError(
             f"{name} has no weights to save. Use it directly, as in `vsbench summarize --method {name}`."
@@ -37,24 +49,13 @@ def train(
     named_like_data = out.suffix in (".h5", ".hdf5", ".mat", ".tsv", ".jsonl")
     check_output(out, data, *(data.rglob("*") if named_like_data else ()))
     backbone, fold = _backbone(dataset, backbone), dataset.folds[0]
-    context.validation = [dataset.items[key] for key in fold.validation]
+    items, validation = ([dataset.items[key] for key in keys] for keys in (fold.train, fold.validation))
 
-    def copy(checkpoint: Checkpoint) -> Weights:
-        if not checkpoint.weights:
-            raise UserError(f"{name}'s checkpoints give no `weights`, so there is nothing to save.")
-        return {key: np.array(array) for key, array in checkpoint.weights().items()}
-
-    number, weights = fit_chosen(method, [dataset.items[key] for key in fold.train], config, context, copy)
+    context = Context(seed, device, precision, validation=validation, progress=monitor.of(name))
+    with monitor.showing():
+        chosen = fit_chosen(method, items, config, context, SavedWeights.of)
+    weights, card = model_of(method, resolve(method, settings), backbone, dataset.dim, seed, chosen)
     if not all(np.isfinite(array).all() for array in weights.values()):
         raise UserError(f"{name} diverged: its weights hold NaN or infinity. Try a lower learning rate.")
-    resolved = settings.resolve(method, values)
-    card = ModelCard(
-        method=name,
-        settings=resolved,
-        backbone=backbone,
-        dim=dataset.dim,
-        seed=context.seed,
-        checkpoint=number,
-    )
     save_model(out, weights, card)
-    return card
+    return Model(out, None, device, precision)

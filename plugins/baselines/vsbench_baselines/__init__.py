@@ -9,14 +9,29 @@ from vsbench_baselines.config import CaSumConfig, ContrastiveConfig, DrDsnConfig
 def vsbench_methods() -> list[Method]:
     return [
         Method("random", references.random, description="Uniform noise", reference=True),
-        Method("constant", references.constant, description="0.5 everywhere", reference=True),
-        Method("position", references.position, description="Distance from the nearer end", reference=True),
-        Method("short-shots", references.short_shots, description="Shorter shots first", reference=True),
+        Method(
+            "constant", references.constant, description="0.5 everywhere", reference=True, deterministic=True
+        ),
+        Method(
+            "position",
+            references.position,
+            description="Distance from the nearer end",
+            reference=True,
+            deterministic=True,
+        ),
+        Method(
+            "short-shots",
+            references.short_shots,
+            description="Shorter shots first",
+            reference=True,
+            deterministic=True,
+        ),
         Method(
             "contrastive",
             contrastive.fit,
             ContrastiveConfig,
             "Local dissimilarity times global consistency, with no training",
+            deterministic=True,
         ),
         Method(
             "drdsn",

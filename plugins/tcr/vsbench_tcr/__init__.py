@@ -18,7 +18,13 @@ def vsbench_tasks() -> list[Task]:
 def vsbench_methods() -> list[Method]:
     return [
         Method(
-            "lead", lead.fit, lead.Config, "The transcript's first sentences", reference=True, task="titles"
+            "lead",
+            lead.fit,
+            lead.Config,
+            "The transcript's first sentences",
+            reference=True,
+            task="titles",
+            deterministic=True,
         ),
         Method(
             "tcr",

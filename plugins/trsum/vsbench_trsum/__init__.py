@@ -30,6 +30,7 @@ def vsbench_methods() -> list[Method]:
             config.PlusConfig,
             "Learns what frames look like that their neighbours can't rebuild",
             load=lazy("vsbench_trsum.plus:load"),
+            deterministic=True,
         ),
         Method(
             "rssum",

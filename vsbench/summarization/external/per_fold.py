@@ -34,7 +34,7 @@ def predictions_by_fold(
                     )
         for fold in _folds_of(run.path, set(epochs[path]), tests, owners):
             videos = {key: dataset.items[key] for key in tests[fold]}
-            stacks[fold] = [(video, _stack(epochs, key, video)) for key, video in videos.items()]
+            stacks[fold] = [(video, stacked(epochs, key, video)) for key, video in videos.items()]
             owners[fold] = run.path
 
     finished = are_finished(pair for fold in stacks.values() for pair in fold)
@@ -61,7 +61,7 @@ def _folds_of(
     return folds
 
 
-def _stack(epochs: Mapping[Path, Mapping[str, Any]], key: str, video: Video) -> Array:
+def stacked(epochs: Mapping[Path, Mapping[str, Any]], key: str, video: Video) -> Array:
     """(epochs, steps or frames) one video's scores, from each epoch's file."""
     rows: list[Array] = []
     for path, scores in epochs.items():

@@ -1,0 +1,108 @@
+"""No job trains twice, torch's own weights work, and TensorBoard follows a job as it trains."""
+
+import shlex
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import vsbench
+from vsbench import Checkpoint, Method
+from vsbench.core.registry import all_methods
+from vsbench.summarization.datasets.demo import write_demo
+
+COUNTS_ITS_FITS = """
+    def fit(train, config, context):
+        with open("fits", "a") as file:
+            print(context.seed, file=file)
+        mean = np.concatenate([video.features for video in train]).mean(0)
+        yield Checkpoint(lambda video: video.features @ np.roll(mean, context.seed))
+"""
+
+
+def fits():
+    return sorted(Path("fits").read_text().split())
+
+
+def test_a_deterministic_method_runs_once_for_all_seeds_and_check_tests_the_claim(plugin, own):
+    plugin(COUNTS_ITS_FITS, arguments="deterministic=True")
+    row = vsbench.run("mine", own, seeds=3, jobs=1).iloc[0]
+    assert (fits(), row.seeds, row.f_sd) == (["0", "0"], 3, 0)
+    assert "another seed" in vsbench.check("mine")["it draws no random number, as it declares"]
+
+
+def test_the_built_in_methods_that_claim_it_ignore_their_seed():
+    claimed = [method for method in all_methods() if method.deterministic]
+    assert {"constant", "contrastive", "lead", "trsum-plus"} <= {method.name for method in claimed}
+    for method in claimed:
+        assert not any(vsbench.check(replace(method, name="copy")).values())
+
+
+def test_folds_with_one_training_set_train_once(plugin, own, cli):
+    plugin(COUNTS_ITS_FITS)
+    write_demo(Path("more.h5"), videos=2, shots=9, dim=8)
+    Path("transfer.toml").write_text('extends = "own.toml"\ntrain_files = ["more.h5"]\ntransfer = true\n')
+    first, _ = cli("run", "mine", "--protocol", "transfer.toml", "--dry-run")[0].splitlines()
+    cli(*shlex.split(first)[4:])
+    assert (fits(), vsbench.status().done.item()) == (["0"], 2)
+    together = vsbench.run("mine", "transfer.toml", debug=True)
+    assert fits() == ["0", "1"]
+    for fold in (0, 1):
+        vsbench.run("mine", "transfer.toml", folds=[fold], runs="apart", debug=True)
+    assert vsbench.compare("mine", runs="apart").tau.item() == together.tau.item()
+
+
+def network(dim):
+    return torch.nn.Sequential(torch.nn.Linear(dim, 1), torch.nn.BatchNorm1d(1)).bfloat16().eval()
+
+
+def checkpoint_of(model):
+    @torch.no_grad()
+    def score(video):
+        return model(torch.tensor(video.features).bfloat16())[:, 0].float()
+
+    return Checkpoint(score, weights=model.state_dict)
+
+
+def load(weights, config, context):
+    model = network(weights["0.weight"].shape[1])
+    model.load_state_dict(weights)
+    return checkpoint_of(model)
+
+
+def fit(train, config, context):
+    yield load(context.cached("start", {}, network(train[0].features.shape[1]).state_dict), config, context)
+
+
+def test_a_state_dict_is_counted_saved_and_given_back(own):
+    method, video = Method("torchy", fit, load=load), vsbench.load_dataset(own).items["video_1"]
+    assert not any(vsbench.check(method).values())
+    row = vsbench.run(method, own, seeds=1).iloc[0]
+    assert (row.parameters, row.multiply_adds) == (8 + 1 + 4, 128 * 8)
+    stored = vsbench.predictions("torchy", video="video_1").scores.item()
+    vsbench.run(method, own, seeds=1, keep_weights=True)  # from the cached stage
+    model = vsbench.load_model(vsbench.export("torchy", "m.safetensors", fold=0), method=method)
+    assert model(video).tolist() == stored.tolist()
+    assert vsbench.train(method, "own.h5", "whole.safetensors")(video).tolist() == stored.tolist()
+    with pytest.raises(vsbench.UserError, match="8-d features"):
+        model(replace(video, features=np.ones((video.steps, 3))))
+
+
+def test_tensorboard_gets_each_value_while_the_job_trains_and_no_test_figure(own):
+    def logged():
+        events = EventAccumulator(str(*Path("runs/tensorboard").iterdir())).Reload()
+        return {tag: [each.step for each in events.Tensors(tag)] for tag in events.Tags()["tensors"]}
+
+    def fit(train, config, context):
+        context.log("generator", 1, error=2)
+        for epoch in range(2):
+            yield Checkpoint(lambda video: video.features[:, 0], {"loss": 1})
+            assert logged()["fit/loss"][-1] == epoch
+
+    vsbench.run(Method("watched", fit), own, seeds=1, folds=[0], tensorboard=True)
+    assert logged() == {"generator/error": [1], "fit/loss": [0, 1]}
+    vsbench.remove("watched", yes=True)
+    assert not any(Path("runs/tensorboard").iterdir())

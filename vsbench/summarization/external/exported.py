@@ -1,0 +1,110 @@
+"""Reads the predictions that `vsbench export` wrote. Unlike other score files, they name their runs."""
+
+import json
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel, ValidationError
+
+from vsbench.api import Array, Dataset
+from vsbench.core.benchmark import Benchmark
+from vsbench.io.errors import UserError, user_errors
+from vsbench.io.files import check_format, read_text
+from vsbench.io.hdf5 import open_hdf5
+from vsbench.io.spreadsheets import read_csv
+from vsbench.summarization.external.checks import are_finished, fitted
+from vsbench.summarization.external.per_fold import stacked
+from vsbench.summarization.inputs import open_videos
+
+MARK, FORMAT = "export_format", 1
+"""Every record of an export has this field, with this version."""
+
+
+class Record(BaseModel):
+    """The part of an exported record that `score` needs."""
+
+    method: str
+    settings: str
+    protocol: str
+    export_format: int
+    seed: int
+    fold: int
+    delta: float | None = None
+    video: str
+    name: str
+    scores: Any
+
+
+class RunKey(NamedTuple):
+    fold: int
+    seed: int = 0
+    delta: float | None = None
+
+
+def read_exports(paths: Sequence[Path]) -> list[Record]:
+    """The records of these files, or none if other code wrote the files."""
+    records = {}
+    for path in paths:
+        with user_errors(
+            f"{path} is not as `vsbench export` wrote it", ValidationError, KeyError, ValueError
+        ):
+            records[path] = [Record.model_validate(each) for each in _entries(path)]
+        for each in records[path]:
+            check_format(path, each.export_format, FORMAT)
+    found = [each for own in records.values() for each in own]
+    if found and (not all(records.values()) or len({(r.method, r.settings, r.protocol) for r in found}) > 1):
+        raise UserError(
+            "These files don't all come from `vsbench export` of one row. Score one row at a time."
+        )
+    return found
+
+
+def _entries(path: Path) -> list[Mapping[str, Any]]:
+    match path.suffix.lower() if path.is_file() else "":
+        case ".csv":
+            rows = read_csv(path)
+            if not rows or not {MARK, "scores"} <= rows[0].keys():
+                raise UserError(f"{path} holds no exported scores. Only `vsbench export`'s CSV can be read.")
+            return [row | {"scores": json.loads(row["scores"])} for row in rows]
+        case ".json" if (text := read_text(path)).lstrip().startswith("[") and f'"{MARK}"' in text:
+            return list(json.loads(text))
+        case ".h5" | ".hdf5":
+            with open_hdf5(path) as file:
+                seeds = file.values() if MARK in file.attrs else ()
+                groups = [group for seed in seeds for fold in seed.values() for group in fold.values()]
+                return [
+                    {**json.loads(group.attrs["about"]), "scores": group["scores"][()]} for group in groups
+                ]
+    return []
+
+
+def predictions_by_run(
+    records: Sequence[Record], benchmark: Benchmark, dataset: Dataset
+) -> tuple[dict[RunKey, list[Array]], bool]:
+    """Each run's (1, steps or frames) array per test video, and whether they are finished summaries."""
+    protocol, index = benchmark.protocol, open_videos(benchmark.path, benchmark.protocol.dataset).index
+    if records[0].delta is not None and records[0].protocol != protocol.name:
+        raise UserError(f"These runs' deltas were chosen under {records[0].protocol}. Score them under that.")
+    runs: dict[RunKey, dict[str, Any]] = defaultdict(dict)
+    for each in records:
+        if each.video not in index.videos or index.name(each.video) != each.name:
+            raise UserError(
+                f"{index.file} has no {each.video} called '{each.name}'. Check --protocol and --data."
+            )
+        if each.video in (run := runs[RunKey(each.fold, each.seed, each.delta)]):
+            raise UserError(f"{each.video} of fold {each.fold} and seed {each.seed} is there twice.")
+        run[each.video] = each.scores
+
+    stacks, tests = {}, dict(enumerate(fold.test for fold in dataset.folds))
+    for key, scores in sorted(runs.items()):
+        if scores.keys() != set(tests.get(key.fold, ())):
+            raise UserError(
+                f"The exported videos of fold {key.fold} are not those that {protocol.name} tests there. "
+                "Export without --video, and score with the row's own --protocol and --splits."
+            )
+        source = {Path(f"fold {key.fold} seed {key.seed}"): scores}
+        stacks[key] = [(dataset.items[k], stacked(source, k, dataset.items[k])) for k in tests[key.fold]]
+    finished = are_finished(pair for run in stacks.values() for pair in run)
+    return {key: [fitted(*pair, finished) for pair in run] for key, run in stacks.items()}, finished

@@ -1,0 +1,77 @@
+"""`vsbench remove`: drop rows, and the jobs that no other row needs."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from vsbench.core.protocol_loader import load_protocols
+from vsbench.io.errors import UserError, warn
+from vsbench.io.files import Location, as_list
+from vsbench.jobs import activity
+from vsbench.jobs.store import Store
+from vsbench.leaderboard.inventory import Inventory, job_ids, size_text
+from vsbench.leaderboard.lookup import StoredRow, ambiguous, rows_called
+
+
+def remove(
+    rows: str | Sequence[str],
+    protocol: Location | Sequence[Location] | None = None,
+    data: Location | None = None,
+    *,
+    splits: Location | None = None,
+    runs: Location = "runs",
+    yes: bool = False,
+) -> bool:
+    """Say what would be deleted, ask unless `yes`, and delete it. Returns whether it did."""
+    store, protocols = Store.at(runs), load_protocols(protocol, splits)
+    stored = Inventory(store, protocols, data)
+    among = [row for row in stored.rows if row.table.trained_on_its_data or not data]
+    named = {id(row): row for name in as_list(rows) for row in _meant(name, among, store, bool(protocols))}
+    requests = [request for row in named.values() for request in row.entry.asked]
+    records, ids = {request.record for request in requests}, job_ids(requests)
+
+    def deletable() -> set[str]:
+        everything, damaged = store.requests()
+        if damaged:
+            raise UserError(
+                f"{damaged[0]}\nUntil then, or until you delete it, nobody knows which jobs it needs."
+            )
+        free = ids - job_ids(each for each in everything if each.record not in records)
+        if free & activity.running(store):
+            raise UserError("Some of those jobs are running. Stop that run first, or wait for it to end.")
+        return free
+
+    free = deletable()
+    for row in named.values():
+        warn(f"Row to remove: {row.name}, from {row.table.title}")
+    files, shared = stored.having("jobs", free), stored.having("jobs", ids - free)
+    warn(f"Jobs to delete: {len(files)}, with their weights and logs ({size_text(stored.size(free))}).")
+    if shared:
+        warn(f"Jobs that stay, because other rows need them: {len(shared)}.")
+    if not (yes or _agreed()):
+        warn("Nothing was deleted.")
+        return False
+
+    free &= deletable()  # another run may have asked for some of them while the question waited
+    for path in map(Path, stored.paths(free)):
+        shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+    for record in filter(None, records):  # last, so that the same command finishes an interrupted removal
+        record.unlink(missing_ok=True)
+    warn("Removed.")
+    return True
+
+
+def _meant(name: str, among: Sequence[StoredRow], store: Store, each_protocol: bool) -> list[StoredRow]:
+    """The rows with this name: those on one file and split, under each protocol that was named."""
+    rows = rows_called(name, among, store)
+    places = {(row.request.protocol.name, row.request.protocol.splits, row.request.data) for row in rows}
+    if len(places) > (len({place[0] for place in places}) if each_protocol else 1):
+        raise ambiguous(name, rows)
+    return rows
+
+
+def _agreed() -> bool:
+    try:
+        return input("Delete? [y/N] ").strip().lower() in ("y", "yes")
+    except (EOFError, NotImplementedError):  # the second is from a notebook that runs unattended
+        raise UserError("Nobody answered, so nothing was deleted. Pass --yes to skip the question.") from None
