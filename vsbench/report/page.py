@@ -16,6 +16,7 @@ from matplotlib.figure import Figure
 
 from vsbench.core.registry import get_method, is_installed
 from vsbench.io.files import natural_key
+from vsbench.leaderboard.provenance import row_provenance
 from vsbench.leaderboard.rows import Row
 from vsbench.leaderboard.tables import Leaderboard, Table
 from vsbench.report import blocks, plots, series, text
@@ -141,7 +142,7 @@ class Section:
             },
             "Runs": _spelt(run),
             "p against the best row": {name: text.number(p, "p_value") for name, p in tests.items()},
-            "Hardware and software": self._machine(row),
+            "Hardware and software": _provenance(row),
             "Cost": _spelt({name: text.number(figures.get(name), name) for name in COST}),
             "Stability": _spelt({name: text.number(figures.get(name), name) for name in STABILITY}),
         }
@@ -150,16 +151,11 @@ class Section:
         }
         return {title: group for title, group in known.items() if group}
 
-    def _machine(self, row: Row) -> dict[str, Any]:
-        if row.kind == "imported" or not (row.chosen and self.table.scorer):
-            return {}
-        first = self.table.scorer.store.read(next(iter(row.chosen))).provenance
-        versions = sorted({pair for each in row.chosen.values() for pair in each.versions.items() if pair[1]})
-        return {
-            "device": row.figures["hardware"].strip(", ") or "not recorded: the method asked for none",
-            "versions": ", ".join(f"{name} {version}" for name, version in versions),
-            **{f"first job's {name}": first.get(name) for name in ("machine", "threads", "commit", "time")},
-        }
+
+def _provenance(row: Row) -> dict[str, str]:
+    jobs = [each.provenance for each in row.chosen.values()]
+    machines = {job.get("machine", "") for job in jobs if row.kind != "imported"}
+    return row_provenance(row.request, jobs) | {"machine": ", ".join(sorted(machines))}
 
 
 def _spelt(columns: dict[str, Any]) -> dict[str, Any]:
