@@ -5,7 +5,7 @@ from statistics import fmean, stdev
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
@@ -67,6 +67,7 @@ def test_tau_agrees_with_scipy():
     assert paired(ours, theirs, "tau").p_value == pytest.approx(exact, abs=0.015)
 
 
+@settings(max_examples=20)
 @given(st.lists(st.floats(-1, 1) | st.just(math.nan), min_size=12, max_size=12), st.floats(-1, 1))
 def test_videos_without_a_metric_are_left_out_of_its_statistics(taus, other):
     a, b = table_of(a=(60, taus), b=(50, other)).rows

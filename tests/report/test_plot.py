@@ -101,6 +101,10 @@ def test_curves_and_delta_show_the_stored_runs(plugin, own):
     assert "(test labels)" in words(vsbench.plot("curves", "mine", "sweep.toml"))
     assert vsbench.table("mine").block.tolist() == ["Methods", "Tuned on test labels"]
 
+    vsbench.run("contrastive", own, folds=[0], jobs=1)
+    assert "contrastive: only 1 of 2 folds." in words(vsbench.plot("ranking", protocol=own))
+    assert vsbench.table(["mine", "contrastive"], own).block.tolist() == ["Methods", "Not comparable"]
+
 
 @pytest.mark.parametrize(
     ("arguments", "message"),

@@ -6,10 +6,10 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from vsbench.cli.benchmarking import FAILED
-from vsbench.cli.options import PROTOCOL_HELP, Runs, Splits
+from vsbench.cli.options import Runs, Splits
+from vsbench.cli.results import Protocols, RunData
 
 Rows = Annotated[list[str] | None, Argument(help='Show only these rows, such as trsum or "trsum layers=6"')]
-Against = Annotated[Path | None, Option(help="Score against this file [default: the one that was run on]")]
 
 
 def _names(columns: str | None) -> list[str]:
@@ -21,8 +21,8 @@ def table(
     rows: Rows = None,
     columns: Annotated[str | None, Option(help="Such as f_score,tau [default: the main metrics]")] = None,
     published: Annotated[bool, Option("--published", help="Add figures quoted from papers")] = False,
-    protocol: Annotated[list[str] | None, Option(help=PROTOCOL_HELP)] = None,
-    data: Against = None,
+    protocol: Protocols = None,
+    data: RunData = None,
     splits: Splits = None,
     runs: Runs = Path("runs"),
 ) -> None:
@@ -56,7 +56,7 @@ def plot(
     columns: Annotated[str | None, Option(help="For ranking: metrics, such as f_score,tau")] = None,
     width: Annotated[str, Option(help="column, page, or a number of inches")] = "column",
     protocol: Annotated[str | None, Option(help="A built-in protocol's name, or a TOML file")] = None,
-    data: Against = None,
+    data: RunData = None,
     splits: Splits = None,
     runs: Runs = Path("runs"),
 ) -> None:

@@ -16,6 +16,9 @@ VARIANTS = Block(
     "Other settings",
     "Not ranked. Only one row of each method ranks, because picking its best row would use the test labels.",
 )
+UNRANKED = Block(
+    "Not comparable", "Not ranked: unfinished, on fewer folds than the others, or over the budget."
+)
 REFERENCES = Block("References", "Simple rules that learn nothing. A method shows something by beating them.")
 HUMAN = Block("Annotators", "Not ranked. Each annotator is scored against the others.")
 TEST_LABELS = Block("Tuned on test labels", "Not ranked. Tuning on the test labels flatters a figure.")
@@ -27,7 +30,7 @@ QUOTED = Block(
 QUOTED_TEST_LABELS = Block(
     "Quoted, and tuned on test labels", f"{QUOTED.note} They also tuned on test labels."
 )
-BLOCKS = (METHODS, VARIANTS, REFERENCES, HUMAN, TEST_LABELS, QUOTED, QUOTED_TEST_LABELS)
+BLOCKS = (METHODS, VARIANTS, UNRANKED, REFERENCES, HUMAN, TEST_LABELS, QUOTED, QUOTED_TEST_LABELS)
 
 IMPORTED = "imported predictions, which may have been made from other features"
 
@@ -37,7 +40,11 @@ def block_of(row: Row) -> Block:
         return QUOTED_TEST_LABELS if row.uses_test_labels else QUOTED
     if row.uses_test_labels:
         return TEST_LABELS
-    return VARIANTS if row.variant else {"reference": REFERENCES, "human": HUMAN}.get(row.kind, METHODS)
+    if row.kind == "human":
+        return HUMAN
+    if not row.has("rank"):
+        return VARIANTS if row.variant else UNRANKED
+    return REFERENCES if row.kind == "reference" else METHODS
 
 
 def in_blocks(rows: Sequence[Row]) -> dict[Block, list[Row]]:

@@ -2,6 +2,7 @@
 
 import math
 import textwrap
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -15,6 +16,7 @@ from matplotlib.ticker import MaxNLocator
 from vsbench.leaderboard.rows import Row
 from vsbench.leaderboard.tables import Table
 from vsbench.report.blocks import METHODS, block_of, in_blocks
+from vsbench.report.findings import listing
 from vsbench.report.series import Series, apart_from_delta, score_curve, sweep, training_curves
 from vsbench.report.style import COLOURS, DASHES
 from vsbench.report.text import row_title, standing
@@ -77,7 +79,9 @@ def ranking(figure: Figure, table: Table, rows: Sequence[Row], metrics: Sequence
     for y, label, (_, row) in zip(places, labels, lines, strict=True):
         look: dict[str, Any] = {"ha": "right", "va": "center", "weight": "normal" if row else "bold"}
         first.text(-0.05 / wide, y, label, transform=first.get_yaxis_transform(), **look)
-    _title(figure, table, "95% intervals over videos. Filled: best, or tied with it.")
+    _title(
+        figure, table, *_fewer_folds(table, rows), "95% intervals over videos. Filled: best, or tied with it."
+    )
 
 
 def curves(figure: Figure, table: Table, rows: Sequence[Row], most: int | None = None) -> None:
@@ -111,7 +115,12 @@ def curves(figure: Figure, table: Table, rows: Sequence[Row], most: int | None =
     for axes in panels:
         axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5], integer=True, min_n_ticks=1))
     left_out = len(logged) - len(shown)
-    _title(figure, table, BAND + f" Logged values left out: {left_out}." * bool(left_out))
+    _title(
+        figure,
+        table,
+        *_fewer_folds(table, rows),
+        BAND + f" Logged values left out: {left_out}." * bool(left_out),
+    )
 
 
 def delta(figure: Figure, table: Table, rows: Sequence[Row]) -> None:
@@ -124,7 +133,20 @@ def delta(figure: Figure, table: Table, rows: Sequence[Row]) -> None:
         else:
             lines[row_title(row)] = _first_metric(table, row)
     _lines_panel(figure, table, lines, setting, 0, 1.4).grid(axis="y")
-    _title(figure, table, BAND)
+    _title(figure, table, *_fewer_folds(table, rows), BAND)
+
+
+def _fewer_folds(table: Table, rows: Sequence[Row]) -> list[str]:
+    """A line that says which rows cover only some of the protocol's folds."""
+    assert table.scorer
+    total, names = len(table.scorer.info.manifest.tests), defaultdict(list)
+    for row in rows:
+        if len(row.items) < total:
+            names[len(row.items)].append(row.name)
+    return [
+        f"{'Only' if len(own) == len(rows) else listing(own) + ': only'} {count} of {total} folds."
+        for count, own in names.items()
+    ]
 
 
 def _first_metric(table: Table, row: Row) -> float:
