@@ -10,6 +10,7 @@ import grimp
 import pytest
 
 import vsbench
+from vsbench.cli import build, data
 from vsbench.workflows import compare, evaluate, run, score
 
 ROOT = Path(__file__).parents[1]
@@ -67,6 +68,16 @@ def test_the_python_functions_are_the_commands_workflows():
     for module in (compare, evaluate, run, score):
         name = module.__name__.rpartition(".")[2]
         assert getattr(vsbench, name) is getattr(module, name)
+
+
+def test_every_built_in_command_has_its_function():
+    app = build()
+    commands = [each.callback for each in app.registered_commands + data.app.registered_commands]
+    names = {each.__name__ for each in commands if each.__module__.startswith("vsbench.")}
+    assert {"status", "extract"} <= names
+    assert [
+        name for name in names if not getattr(vsbench, name).__module__.startswith("vsbench.workflows")
+    ] == []
 
 
 def test_the_documented_names_exist_and_cover_what_is_exported():

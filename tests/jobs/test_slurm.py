@@ -57,7 +57,7 @@ def test_jobs_beyond_the_longest_array_go_into_further_ones(cli, own, monkeypatc
     assert slurm.longest_array() > 3
     monkeypatch.setattr(slurm, "longest_array", lambda: 3)
     partition = f"partition={os.environ.get('VSBENCH_TEST_PARTITION', 'main')}"
-    command = ["run", "constant", "--protocol", own, "--slurm", "time=5", "--slurm", partition]
+    command = ["run", "random", "--protocol", own, "--slurm", "time=5", "--slurm", partition]
     assert "4 submitted" in cli(*command)[1]
     arrays = Counter(path.read_text().split("_")[0] for path in Path("runs/slurm").glob("*.ticket"))
     assert sorted(arrays.values()) == [1, 3]
@@ -82,8 +82,10 @@ def test_an_array_is_queued_once_and_failures_are_shown(cli, refused, plugin, ow
     assert "0 done, 0 queued, 0 failed, 4 submitted" in cli(*command)[1]
     assert "0 done, 4 queued, 0 failed, 0 submitted" in cli(*command)[1]
     assert len({path.read_text().split("_")[0] for path in Path("runs/slurm").glob("*.ticket")}) == 1
+    assert vsbench.status().state.item() == "running"
     Path("go").touch()
     drain()
+    assert vsbench.status().state.item() == "failed"
     Path("mended").touch()
     assert "2 done, 0 queued, 2 failed, 2 submitted" in cli(*command, status=1)[1]
     drain()

@@ -5,6 +5,7 @@ import h5py
 import numpy as np
 import pytest
 
+import vsbench
 from clips import write_clip
 from vsbench import Context
 from vsbench.core.models import Model
@@ -99,6 +100,24 @@ def test_a_saved_model_summarizes_and_keeps_to_its_backbone(cli, refused, folder
     assert "--backbone" in refused("train", "trsum-plus", "--data", "own.h5", "--out", "other")
     cli("train", "trsum-plus", "--data", "own.h5", "--out", "other", "--backbone", "resnet18.a1_in1k")
     assert "8-d features" in refused(*command, "other")
+
+
+def test_a_runs_own_model_summarizes_a_video_from_python(folder):
+    assert vsbench.extract(str(folder), "clips.h5") == 0
+    with h5py.File("clips.h5", "a") as file:
+        del file.attrs["backbone"]
+        for group in file.values():
+            group["user_summary"] = np.ones((1, group["n_frames"][()]))
+    Path("clips.toml").write_text('data = "clips.h5"\nfolds = 2\nranks = false\n')
+    vsbench.run("trsum-plus", "clips.toml", keep_weights=True, debug=True)
+    model, clip = (
+        vsbench.load_model(vsbench.export("trsum-plus", "m.safetensors", fold=1)),
+        folder / "clip 2.mp4",
+    )
+    with pytest.raises(vsbench.UserError, match="--backbone"):
+        vsbench.summarize(clip, model=model)
+    summary = vsbench.summarize(clip, "a.json", model=model, backbone="resnet18.a1_in1k")
+    assert json.loads(Path("a.json").read_text())["steps"]["scores"] == model(summary.video).tolist()
 
 
 def test_train_saves_the_checkpoint_that_the_rule_chooses(cli, own):

@@ -13,7 +13,7 @@ from vsbench.io.errors import not_among
 from vsbench.io.spreadsheets import csv_text
 from vsbench.leaderboard.lookup import Run, StoredRow
 from vsbench.summarization.external.exported import FORMAT, MARK
-from vsbench.summarization.judge import SummaryJudge
+from vsbench.summarization.ground_truth import ShotChooser
 
 Record = Mapping[str, Any]
 
@@ -37,15 +37,22 @@ def prediction_records(
     row: StoredRow, runs: Sequence[Run], video: str | None, checkpoint: int | str
 ) -> Iterator[Record]:
     """One record for each run and test video, or for just the video with this key."""
-    judge = row.scorer.judge
+    items, budget = row.scorer.benchmark.load().items, row.table.protocol.budget
     for run in runs:
         number = _checkpoint(row, run, checkpoint)
         for key, by_checkpoint in run.predictions.items():
             if video in (None, key):
-                record = _run_columns(run) | {"video": key, "name": judge.name(key), "checkpoint": number}
-                if isinstance(judge, SummaryJudge):
+                record = _run_columns(run) | {
+                    "video": key,
+                    "name": row.table.name_of(key),
+                    "checkpoint": number,
+                }
+                if row.table.task.name == "summary":
                     scores = by_checkpoint[number].copy()
-                    yield record | {"scores": scores, "summary": judge.ground_truth[key].kept_frames(scores)}
+                    yield record | {
+                        "scores": scores,
+                        "summary": ShotChooser(items[key], budget).kept_frames(scores),
+                    }
                 else:
                     yield record | {"prediction": by_checkpoint[number]}
 

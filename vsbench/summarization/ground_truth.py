@@ -11,22 +11,12 @@ from vsbench.summarization.metrics.fscore import f_scores, reduce
 from vsbench.summarization.metrics.knapsack import ShotMeans, budget_frames, knapsack
 
 
-class GroundTruth:
-    """One video's labels, prepared for scoring.
+class ShotChooser:
+    """Turns one video's scores into summaries. It needs no label."""
 
-    Scores are (sets, steps) or (sets, frames) floats. Finished summaries are (sets, frames) booleans.
-    """
-
-    def __init__(self, video: Video, summaries: Array, scores: Array | None, protocol: Protocol) -> None:
-        self.video, self.summaries, self.scores = video, summaries, scores
-        self.reduction, self.capacity = protocol.reduction, budget_frames(video.n_frames, protocol.budget)
+    def __init__(self, video: Video, budget: float) -> None:
+        self.video, self.capacity = video, budget_frames(video.n_frames, budget)
         self.means = ShotMeans(video.picks, video.shots)
-        self.overlap = np.add.reduceat(summaries, video.shots[:, 0], axis=1, dtype=np.float64).T
-        self.marked = self.overlap.sum(0)
-
-    @cached_property
-    def annotators(self) -> Annotators | None:
-        return None if self.scores is None else Annotators(self.scores)
 
     def summary(self, scores: Array) -> Array:
         """(sets, shots) which shots each set of scores selects."""
@@ -39,6 +29,23 @@ class GroundTruth:
         return (
             scores if scores.dtype == bool else np.repeat(self.summary(scores[None])[0], self.means.lengths)
         )
+
+
+class GroundTruth(ShotChooser):
+    """One video's labels, prepared for scoring.
+
+    Scores are (sets, steps) or (sets, frames) floats. Finished summaries are (sets, frames) booleans.
+    """
+
+    def __init__(self, video: Video, summaries: Array, scores: Array | None, protocol: Protocol) -> None:
+        super().__init__(video, protocol.budget)
+        self.summaries, self.scores, self.reduction = summaries, scores, protocol.reduction
+        self.overlap = np.add.reduceat(summaries, video.shots[:, 0], axis=1, dtype=np.float64).T
+        self.marked = self.overlap.sum(0)
+
+    @cached_property
+    def annotators(self) -> Annotators | None:
+        return None if self.scores is None else Annotators(self.scores)
 
     def f_score(self, scores: Array) -> Array:
         if scores.dtype == bool:
