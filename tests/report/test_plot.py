@@ -1,9 +1,11 @@
 """`vsbench plot`, and the figures of plugins."""
 
+import shutil
 from itertools import pairwise
 from pathlib import Path
 from xml.etree import ElementTree
 
+import h5py
 import matplotlib
 import numpy as np
 import pytest
@@ -104,6 +106,17 @@ def test_curves_and_delta_show_the_stored_runs(plugin, own):
     vsbench.run("contrastive", own, folds=[0], jobs=1)
     assert "contrastive: only 1 of 2 folds." in words(vsbench.plot("ranking", protocol=own))
     assert vsbench.table(["mine", "contrastive"], own).block.tolist() == ["Methods", "Not comparable"]
+
+
+def test_data_chooses_between_two_sets_of_features(own):
+    shutil.copy("own.h5", "second.h5")
+    with h5py.File("second.h5", "r+") as file:
+        file.attrs["backbone"] = "second"
+        file["video_1/features"][:] *= -1
+    for data in ("own.h5", "second.h5"):
+        vsbench.run("contrastive", own, data, seeds=1, jobs=1)
+    assert "on second (8-d)" in words(vsbench.plot("ranking", "contrastive", data="second.h5"))
+    assert len(vsbench.table("contrastive", columns="f_score").filter(like="mark").columns) == 2
 
 
 @pytest.mark.parametrize(

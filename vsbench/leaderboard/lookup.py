@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from vsbench.api.protocol import Protocol
 from vsbench.core.protocol_loader import load_protocols
 from vsbench.core.registry import references
 from vsbench.core.selection import chosen_checkpoint
@@ -112,6 +113,12 @@ def ambiguous(name: str, rows: Sequence[StoredRow]) -> UserError:
     return UserError(f"'{name}' is in several tables: {places}.\nChoose with --protocol, --data or --splits.")
 
 
+def closest(tables: list[Table], protocols: Sequence[Protocol]) -> list[Table]:
+    """Keep to the very splits and features that were named, if any of these tables has them."""
+    tables = [each for each in tables if each.protocol.identity in {p.identity for p in protocols}] or tables
+    return [each for each in tables if each.trained_on_its_data] or tables
+
+
 def find_row(
     name: str,
     protocol: Location | Sequence[Location] | None = None,
@@ -127,9 +134,8 @@ def find_row(
         for table in tables:
             table.references = [each for each in table.references if store.has(each.jobs[0])]
     rows = rows_called(name, stored_rows(store, tables, versions), store)
-    # Keep to the very splits and features that were named, where they have such a row.
-    rows = [row for row in rows if row.table.protocol.identity in {p.identity for p in protocols}] or rows
-    rows = [row for row in rows if row.table.trained_on_its_data] or rows
+    meant = closest([row.table for row in rows], protocols)
+    rows = [row for row in rows if any(row.table is table for table in meant)]
     if len(rows) > 1:
         raise ambiguous(name, rows)
     return rows[0]

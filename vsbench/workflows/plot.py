@@ -1,22 +1,27 @@
 """`vsbench plot`: one figure for a paper, from the rows of one table."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from matplotlib.figure import Figure
 
+from vsbench.api.protocol import Protocol
+from vsbench.core.protocol_loader import load_protocols
 from vsbench.io.errors import UserError, not_among
 from vsbench.io.files import Location, as_list, format_for
 from vsbench.jobs.monitor import Monitor
 from vsbench.jobs.plan import CodeVersions
 from vsbench.jobs.store import Store
-from vsbench.leaderboard.lookup import StoredRow, rows_called, stored_rows
+from vsbench.leaderboard.lookup import StoredRow, closest, rows_called, stored_rows
 from vsbench.leaderboard.rows import Row
 from vsbench.leaderboard.tables import Table
 from vsbench.report import plots, series
 from vsbench.report.style import FORMATS, paper_figure
 from vsbench.workflows.compare import leaderboard_for
+
+Choice = tuple[Table, list[Row]]
 
 OPTIONS = {"scores": ("video", "fold", "seed"), "curves": (), "delta": (), "ranking": ("columns",)}
 """The kinds of figure, with the options that only they take."""
@@ -49,7 +54,9 @@ def plot(
     board = leaderboard_for(outputs, (), protocol, data, splits=splits, runs=runs, monitor=monitor)
     store, names = Store.at(runs), as_list(rows)
     stored = stored_rows(store, [replace(each, difference="") for each in board.tables], CodeVersions(store))
-    table, chosen = _choose(kind, names, stored, store)
+    table, chosen = _only(
+        list(_candidates(kind, names, stored, store)), kind, load_protocols(protocol, splits)
+    )
 
     with paper_figure(out, width) as figure:
         if kind == "ranking":
@@ -59,18 +66,11 @@ def plot(
         elif kind == "delta":
             plots.delta(figure, table, chosen)
         else:
-            own = [
-                each for each in stored if each.table is table and each.name in {row.name for row in chosen}
-            ]
-            (key,) = {each.video(str(video), fold) for each in own}
-            for each in own:
-                next(each.runs(fold, seed))  # refuses a fold or seed that the row lacks
-            predictions = series.examples(table, chosen, [key], fold, seed)[key]
-            if len(predictions) < len(chosen):
-                raise UserError(f"Not every row has tested {key} with seed {seed}. Name another seed.")
+            own = [each for each in stored if each.table is table]
+            key, predictions = _predictions(own, chosen, str(video), fold, seed)
             if plots.scores(figure, table, key, predictions):
                 raise UserError(
-                    f"The {table.task.name} task has no scores to draw. Its page shows its predictions."
+                    f"{table.protocol.name} has no scores to draw. See `compare --out board.html`."
                 )
     return figure
 
@@ -85,35 +85,54 @@ def _check_options(kind: str, **given: object) -> None:
         raise UserError("`plot scores` draws one video. Name it with --video, as `compare --per-video` does.")
 
 
-def _choose(kind: str, names: list[str], stored: list[StoredRow], store: Store) -> tuple[Table, list[Row]]:
-    """The one table that has all the named rows, or that has something for this figure, and those rows."""
-    called = {
-        name: rows_called(name, stored, store) for name in names if (kind, name) != ("ranking", "human")
-    }
-    found = []
-    for table in {id(each.table): each.table for each in stored}.values():
-        meant = {name: each.name for name, own in called.items() for each in own if each.table is table}
-        if meant.keys() == called.keys():
-            wanted = dict.fromkeys(meant.get(name, name) for name in names)
-            named = [row for name in wanted for row in table.rows if row.name == name]
-            found.append((table, named or _default_rows(kind, table)))
-    if not found:
+def _candidates(kind: str, names: list[str], stored: list[StoredRow], store: Store) -> Iterator[Choice]:
+    """Each table that has all the named rows and something for this figure, with the rows to draw."""
+    asked = [name for name in names if (kind, name) != ("ranking", "human")]
+    called = {name: rows_called(name, stored, store) for name in asked}
+    every = {id(each.table): each.table for each in stored}.values()
+    tables = [t for t in every if all(any(each.table is t for each in own) for own in called.values())]
+    if stored and not tables:
         raise UserError(f"No one table has {' and '.join(names)}, and a figure never mixes data or splits.")
-    if kind == "delta":
-        found = [(t, rows) for t, rows in found if any(series.sweep(t, row) for row in rows if row.chosen)]
-    found = [each for each in found if each[1]]
-    if not found:
+    for table in tables:
+        meant = {name: each.name for name, own in called.items() for each in own if each.table is table}
+        wanted = dict.fromkeys(meant.get(name, name) for name in names)
+        rows = (
+            [row for name in wanted for row in table.rows if row.name == name]
+            if names
+            else _default_rows(kind, table)
+        )
+        if rows and (kind != "delta" or any(series.sweep(table, row) for row in rows if row.chosen)):
+            yield table, rows
+
+
+def _only(found: list[Choice], kind: str, protocols: Sequence[Protocol]) -> Choice:
+    meant = closest([table for table, _ in found], protocols)
+    if not meant:
         raise UserError(NOTHING.get(kind, "No row has figures. See `vsbench compare`."))
-    if len(found) > 1:
-        titles = "; ".join(table.title for table, _ in found)
+    if len(meant) > 1:
         raise UserError(
-            f"A figure shows one table, and there are several: {titles}.\n"
+            f"A figure shows one table, and there are several: {'; '.join(each.title for each in meant)}.\n"
             "Choose with --protocol, --data or --splits."
         )
-    for row in found[0][1]:
+    rows = next(rows for table, rows in found if table is meant[0])
+    for row in rows:
         if not row.items:
             raise UserError(f"{row.name} has no figures ({'; '.join(row.notes)}). Run it again.")
-    return found[0]
+    return meant[0], rows
+
+
+def _predictions(
+    stored: list[StoredRow], rows: list[Row], video: str, fold: int | None, seed: int | None
+) -> tuple[str, dict[str, Any]]:
+    """The video's key, and what each row predicted for it. `stored` are the rows of their table."""
+    for each in stored:
+        if each.name in {row.name for row in rows}:
+            next(each.runs(fold, seed))  # refuses a fold or seed that the row lacks
+            key = each.video(video, fold)
+    predictions = series.examples(stored[0].table, rows, [key], fold, seed)[key]
+    if len(predictions) < len(rows):
+        raise UserError(f"Not every row has tested {key} with seed {seed}. Name another seed.")
+    return key, predictions
 
 
 def _default_rows(kind: str, table: Table) -> list[Row]:
