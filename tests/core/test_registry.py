@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+import vsbench
 from vsbench.core.registry import registry
 from vsbench.workflows.check_method import check
 
@@ -16,7 +17,7 @@ GOOD = "def fit(train, config, context):\n    yield Checkpoint(lambda video: np.
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_every_built_in_method_conforms(name):
     small = {"width": 16} if name == "sumgan-aae" else {}
-    assert list(check(name, small).values()) == [None] * 5
+    assert list(check(name, small).values()) == [None] * (5 + vsbench.methods()[name].deterministic)
 
 
 @pytest.mark.parametrize(

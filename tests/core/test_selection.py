@@ -88,4 +88,4 @@ def test_a_method_without_the_swept_setting_runs_once_and_sees_no_label(own, rul
     swept = vsbench.run("contrastive", own)
     assert swept.f_score.tolist() == plain.f_score.tolist()
     assert not swept.uses_test_labels[0]
-    assert len(list(Path("runs/jobs").iterdir())) == 4
+    assert len(list(Path("runs/jobs").iterdir())) == 2  # one for each fold, as the method is deterministic
