@@ -15,9 +15,11 @@ from benchmarks.timing import tvsum_parser
 from vsbench import Context, Video, Weights
 from vsbench.compute import tensor
 from vsbench.core.benchmark import open_benchmark
+from vsbench.core.registry import get_method
+from vsbench.core.settings import configure
 from vsbench_trsum import windows
 from vsbench_trsum.batching import Features
-from vsbench_trsum.config import PaperConfig, TrSumConfig
+from vsbench_trsum.config import TrSumConfig
 from vsbench_trsum.generator import GeneratorTrainer, trained_generator
 from vsbench_trsum.model import Generator, restored
 from vsbench_trsum.projection import projection_in
@@ -43,16 +45,15 @@ def fills(
 
 if __name__ == "__main__":
     parser = tvsum_parser(__doc__)
-    parser.add_argument("--width", type=int, default=128)
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="a setting of trsum")
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--paper", action="store_true", help="train trsum-paper's generator")
     args = parser.parse_args()
     source = open_benchmark("tvsum-dev", args.data)
     dataset = source.task.load(source.protocol, source.path)
     train, test = (
         [dataset.items[key] for key in keys] for keys in (dataset.folds[0].train, dataset.folds[0].test)
     )
-    config, rows = (PaperConfig if args.paper else TrSumConfig)(width=args.width), []
+    config, rows = configure(get_method("trsum"), dict(each.split("=") for each in args.set)), []
     for seed in range(args.seeds):
         context = Context(seed)
         untrained = fills(GeneratorTrainer(train, config, context).weights(), test, config, context)

@@ -5,9 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import vsbench
 from vsbench import Context
+from vsbench.jobs.cost import measure
 from vsbench.summarization.samples import random_video
-from vsbench_trsum import inspection, summarizer
+from vsbench_trsum import figure, inspection, summarizer
 from vsbench_trsum.config import PaperConfig, TrSumConfig
 
 SMALL = {"window": 16, "width": 16, "heads": 2, "generator_epochs": 1, "epochs": 0}
@@ -39,3 +41,27 @@ def test_any_video_gets_a_rollout_of_bounded_size(config, steps, cells):
     model, video = trained(config), random_video(steps)
     assert inspection.rollout(*model, video).sum(1) == pytest.approx(np.ones(cells))
     assert np.isfinite(inspection.one_out_losses(*model, video)).all()
+
+
+def test_the_figure_shows_the_models_scores_and_refuses_what_doesnt_fit(own, cli, refused, pytestconfig):
+    model = vsbench.train("trsum", "own.h5", "m.safetensors", settings=SMALL | {"epochs": 1})
+    video = vsbench.load_dataset(own).items["video_2"]
+    drawn = figure.explain("video_2", "m.safetensors", protocol=own)
+    assert drawn.axes[0].lines[0].get_ydata() == pytest.approx(model(video))
+    assert "SYNTHETIC" in drawn.get_suptitle()
+
+    command = ["explain", "--protocol", own, "--out", "f.pdf", "--model"]
+    cli(*command, "m.safetensors", "video_2")
+    assert (own.parent / "f.pdf").read_bytes().startswith(b"%PDF")
+    assert "video_1, video_2" in refused(*command, "m.safetensors", "video_99")
+    drdsn = pytestconfig.rootpath / "tests/fixtures/format-1/model.safetensors"
+    assert "is for trsum" in refused(*command, drdsn, "video_2")
+    released = pytestconfig.rootpath / "tests/fixtures/format-1-trsum/model.safetensors"
+    assert "Train it again" in refused(*command, released, "video_2")
+    assert "--protocol" in refused("explain", "video_2", "--out", "f.pdf", "--model", "m.safetensors")
+
+
+def test_the_kept_generator_is_not_counted_as_parameters():
+    checkpoint = next(summarizer.fit([random_video(60)], PaperConfig(**SMALL), Context(0, "cpu")))
+    size = sum(each.numel() for each in summarizer.Summarizer(32, PaperConfig(**SMALL)).parameters())
+    assert measure(checkpoint, random_video(20))["parameters"] == size

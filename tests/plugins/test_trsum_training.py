@@ -1,5 +1,6 @@
 """The trainers: they compute what the plain form does, and they learn."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,7 @@ import vsbench
 from benchmarks import plain_trsum as plain
 from vsbench import Context
 from vsbench.io.arrays import unit_length
+from vsbench.summarization.datasets.features import read_videos
 from vsbench.summarization.samples import random_video
 from vsbench_trsum import plus, summarizer, windows
 from vsbench_trsum.config import PaperConfig, PlusConfig, TrSumConfig
@@ -210,3 +212,17 @@ def test_shuffled_rewards_teach_nothing():
         return trainer.optimizer.gradients[-2].norm()
 
     assert mean_gradient(True) < mean_gradient(False) / 5
+
+
+def test_a_trsum_model_of_the_first_release_is_trsum_paper_and_predicts_the_same(pytestconfig):
+    fixtures = pytestconfig.rootpath / "tests/fixtures"
+    model = vsbench.load_model(
+        fixtures / "format-1-trsum/model.safetensors", device="cpu", precision="float32"
+    )
+    assert model.card.method == "trsum-paper"
+    assert PaperConfig(**model.card.settings) == PaperConfig(
+        window=16, width=4, layers=2, heads=2, generator_epochs=2, epochs=2
+    )
+    video = read_videos(fixtures / "format-1/synthetic.h5").videos["video_1"]
+    expected = json.loads((fixtures / "format-1-trsum/expected.json").read_text())
+    assert model(video) == pytest.approx(expected, abs=1e-6)

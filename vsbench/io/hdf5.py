@@ -57,7 +57,7 @@ def _open(path: Path) -> h5py.File:
 def read_numbers(group: h5py.Group, name: str) -> Array:
     dataset = group.get(name)
     if not isinstance(dataset, h5py.Dataset) or dataset.dtype.kind not in "biuf" or dataset.shape is None:
-        raise InvalidData(f"`{name}` is {'missing' if dataset is None else 'not an array of read_numbers'}")
+        raise InvalidData(f"`{name}` is {'missing' if dataset is None else 'not an array of numbers'}")
     if math.prod(dataset.shape) > MAX_VALUES:
         raise InvalidData(f"`{name}` has shape {dataset.shape}, past the limit of {MAX_VALUES:,} values")
     array = np.asarray(dataset[()])

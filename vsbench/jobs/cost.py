@@ -14,7 +14,7 @@ def measure(checkpoint: Checkpoint, item: Any) -> dict[str, float]:
     weights = checkpoint.named_weights()
     cost = {}
     if weights is not None:
-        arrays = map(as_array, weights.values())
+        arrays = (as_array(each) for name, each in weights.items() if not name.startswith("_"))
         cost["parameters"] = float(sum(each.size for each in arrays if each.dtype.kind == "f"))
 
     def work() -> object:

@@ -1,7 +1,10 @@
 """Summarizers that learn from reconstruction. Each loads torch only when it runs."""
 
+from collections.abc import Callable
+
 from vsbench import Method, Rule, hookimpl, lazy
 from vsbench_trsum import config
+from vsbench_trsum.command import explain
 
 
 @hookimpl
@@ -42,3 +45,8 @@ def vsbench_methods() -> list[Method]:
             upgrade=config.upgrade_rssum,
         ),
     ]
+
+
+@hookimpl
+def vsbench_commands() -> list[Callable[..., None]]:
+    return [explain]

@@ -37,9 +37,10 @@ def one_out_losses(weights: Weights, config: TrSumConfig, context: Context, vide
 
 
 def window_rollout(encoder: Encoder, inputs: Tensor) -> Tensor:
-    """(length, length) how much each output draws on each input, through all layers (Abnar and Zuidema, 2020).
+    """(length, length) how much each output draws on each input, through all layers.
 
-    A layer counts as half its attention, averaged over the heads, and half its residual connection.
+    Following Abnar and Zuidema (2020), a layer counts as half its attention, averaged over the heads, and
+    half its residual connection.
     """
     positions = torch.arange(len(inputs), device=inputs.device)[None]
     x, bias = encoder.tokens(inputs[None]), encoder.bias(positions, positions >= 0).to(inputs.dtype)
