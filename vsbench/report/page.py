@@ -36,7 +36,7 @@ def picture(draw: Callable[..., object], *arguments: Any) -> Any:
         return lines
     svg = encode(figure, ".svg").decode()
     svg = re.sub(r' d="[^"]*"', lambda path: re.sub(r"(?<=\.\d)\d+| \nL", "", path[0]), svg)
-    svg = " ".join(svg[svg.index("<svg") :].replace("'DejaVu Sans', ", "'DejaVu Sans', Verdana, ").split())
+    svg = " ".join(svg[svg.index("<svg") :].split())
     for special in '%#"<>':
         svg = svg.replace(special, quote(special))
     return f"data:image/svg+xml,{svg}"

@@ -21,6 +21,7 @@ DASHES = ["-", "-", "--", "-.", ":"]
 
 STYLE: dict[str, Any] = {
     "font.size": 7,
+    "font.sans-serif": ["DejaVu Sans", "Verdana"],  # matplotlib has the first, and most browsers the second
     "axes.titlesize": 7,
     "axes.titlelocation": "left",
     "axes.titlepad": 3,
