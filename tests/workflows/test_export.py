@@ -62,7 +62,8 @@ def test_curves_hold_every_stage_and_the_test_figure(mine, cli):
     ]  # fmt: skip
     assert curves.query("selected and curve == 'test_f_score'").value.mean() == pytest.approx(row.f_score)
     cli("export", "mine", "--curves", "--out", "curves.csv")
-    pd.testing.assert_frame_equal(pd.read_csv("curves.csv"), curves)
+    pd.testing.assert_frame_equal(pd.read_csv("curves.csv")[curves.columns], curves)
+    assert pd.read_csv("curves.csv").command[0].startswith("vsbench run mine")
 
 
 @pytest.mark.parametrize("suffix", ["h5", "json", "csv"])

@@ -20,7 +20,7 @@ def csv_text(table: "pd.DataFrame") -> str:
 
     text = table.select_dtypes(exclude=["number", "bool"]).columns
     table = table.assign(**{name: table[name].map(inert) for name in text})
-    return str(table.to_csv(index=False, lineterminator="\n"))
+    return str(table.rename(columns=inert).to_csv(index=False, lineterminator="\n"))
 
 
 def read_csv(path: Path) -> list[dict[str, Any]]:

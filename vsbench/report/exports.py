@@ -3,25 +3,12 @@
 import json
 import re
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
+from vsbench.io.spreadsheets import csv_text
 from vsbench.leaderboard.tables import Leaderboard
 from vsbench.report.latex import to_latex
 from vsbench.report.records import to_dataframe
 from vsbench.report.text import all_text_tables
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-
-def csv_text(table: "pd.DataFrame") -> str:
-    def inert(cell: object) -> object:
-        """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
-        return f"'{cell}" if isinstance(cell, str) and re.match(r"\s*[=+\-@]|[\t\r]", cell) else cell
-
-    text = table.select_dtypes(exclude=["number", "bool"]).columns
-    table = table.assign(**{name: table[name].map(inert) for name in text})
-    return str(table.rename(columns=inert).to_csv(index=False, lineterminator="\n"))
 
 
 def to_csv(board: Leaderboard) -> str:

@@ -6,7 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from vsbench.report.exports import csv_text, escape_markdown, markdown_grid
+from vsbench.io.spreadsheets import csv_text
+from vsbench.report.exports import escape_markdown, markdown_grid
 from vsbench.report.latex import document, escape_latex
 from vsbench.report.paper_table import Cell, PaperTable
 

@@ -46,7 +46,8 @@ def export(
     if not write:
         _export_model(found, chosen, out)
     elif curves:
-        write_atomically(out, write(list(curve_records(found, chosen))))
+        about = _about(found, chosen)
+        write_atomically(out, write([{**each, **about} for each in curve_records(found, chosen)]))
     else:
         records = prediction_records(found, chosen, video and found.video(video, fold), checkpoint)
         about = _about(found, chosen) | {MARK: FORMAT}
