@@ -8,7 +8,7 @@ import pytest
 import torch
 
 from vsbench import Context, UserError
-from vsbench.compute import Graphs, device
+from vsbench.compute import device
 from vsbench.core.registry import get_method
 from vsbench.summarization.samples import random_video
 
@@ -24,7 +24,7 @@ QUICK = {
         "generator_lr": 1e-4,
     },
     "drdsn": {},
-    "casum": {"dropout": 0},
+    "casum": {},
     "sumgan-aae": {"width": 16},
 }
 
@@ -67,10 +67,6 @@ def checkpoints(name, precision, copies=1):
     )
 
 
-def scores(name, precision):
-    return list(checkpoints(name, precision))[-1].predict(random_video(100, 128))
-
-
 @needs_a_card
 def test_float32_is_not_rounded_to_tf32():
     torch.manual_seed(0)
@@ -83,21 +79,13 @@ def test_float32_is_not_rounded_to_tf32():
 @pytest.mark.parametrize("name", QUICK)
 def test_bfloat16_gives_finite_scores_and_no_warning(name):
     with warnings.catch_warnings(action="error"):
-        assert np.isfinite(scores(name, "bfloat16")).all()
-
-
-@needs_a_card
-@pytest.mark.parametrize("name", ["trsum", "trsum-paper", "casum"])
-def test_replayed_steps_train_as_eager_ones_do(name, monkeypatch):
-    replayed = scores(name, "float32")
-    monkeypatch.setattr(Graphs, "run", lambda self, step, *inputs: step(*inputs))
-    assert replayed == pytest.approx(scores(name, "float32"), abs=1e-3)
+        last = list(checkpoints(name, "bfloat16"))[-1]
+        assert np.isfinite(last.predict(random_video(100, 128))).all()
 
 
 @needs_a_card
 @pytest.mark.parametrize("name", QUICK)
-def test_the_host_waits_only_for_an_epochs_statistics(name, monkeypatch):
-    monkeypatch.setattr(Graphs, "run", lambda self, step, *inputs: step(*inputs))
+def test_the_host_waits_only_for_an_epochs_statistics(name):
     training = checkpoints(name, "auto", copies=3)
     next(training), next(training)
     with warnings.catch_warnings(record=True, action="always") as caught:

@@ -1,12 +1,10 @@
 """Device, precision and updates for methods that use torch. Importing this loads torch."""
 
 from vsbench.compute.device import dtype_of, precision, prepare, require_cuda
-from vsbench.compute.graphs import Graphs
 from vsbench.compute.mixed_precision import MasterOptimizer, load_weights, tensor, weights_of
 from vsbench.compute.products import linear
 
 __all__ = [
-    "Graphs",
     "MasterOptimizer",
     "dtype_of",
     "linear",

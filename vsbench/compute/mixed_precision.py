@@ -55,13 +55,9 @@ class MasterOptimizer:
         return parts[: len(others)]
 
     @torch.no_grad()
-    def step(self, lr: float | Tensor | None = None) -> None:
-        """A step that `Graphs` runs needs a fused optimiser, and a rate that changes must be a tensor."""
+    def step(self, lr: float | None = None) -> None:
         if lr is not None:
             self.optimizer.param_groups[0]["lr"] = lr
-        for group in self.optimizer.param_groups:
-            if group.get("fused") and self.masters[0].is_cuda:
-                group["capturable"] = torch.cuda.is_current_stream_capturing()
         norm = nn.utils.get_total_norm(self.gradients)
         # Looking at the norm saves a pass over the gradients, but would make the host wait for a GPU.
         if norm.is_cuda or norm > self.clip:

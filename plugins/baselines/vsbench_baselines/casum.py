@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from vsbench import Checkpoint, Context, Video, Weights
-from vsbench.compute import Graphs, dtype_of, tensor
+from vsbench.compute import dtype_of, tensor
 from vsbench_baselines.config import CaSumConfig
 from vsbench_baselines.scoring import adam, head_logits, restored, score
 
@@ -89,7 +89,8 @@ def fit(train: Sequence[Video], config: CaSumConfig, context: Context) -> Iterat
     model = CaSum(inputs[0].shape[1], config, context.seed)
     optimizer = adam(model, config.lr, context.device, dtype_of(context))
 
-    def epoch(*inputs: Tensor) -> Tensor:
+    yield Checkpoint(partial(score, model), weights=optimizer.weights)
+    for _ in range(config.epochs):
         total = torch.zeros((), device=context.device)
         # The weights stand still for an epoch, so the videos share each product, and its way back.
         products = torch.stack([first @ second for first, second in model.pairs()])
@@ -101,13 +102,7 @@ def fit(train: Sequence[Video], config: CaSumConfig, context: Context) -> Iterat
             total += loss.detach()
         optimizer.backward((products * gradients).sum())
         optimizer.step()
-        return total / len(train)
-
-    graphs = Graphs()
-    yield Checkpoint(partial(score, model), weights=optimizer.weights)
-    for _ in range(config.epochs):
-        loss = graphs.run(epoch, *inputs).item()
-        yield Checkpoint(partial(score, model), {"loss": loss}, optimizer.weights)
+        yield Checkpoint(partial(score, model), {"loss": total.item() / len(train)}, optimizer.weights)
 
 
 def load(weights: Weights, config: CaSumConfig, context: Context) -> Checkpoint:

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from vsbench import Context, Video, Weights
-from vsbench.compute import Graphs, MasterOptimizer, dtype_of, tensor
+from vsbench.compute import MasterOptimizer, dtype_of, tensor
 from vsbench_trsum import masking, windows
 from vsbench_trsum.batching import Features
 from vsbench_trsum.config import GeneratorConfig
@@ -43,7 +43,6 @@ class GeneratorTrainer:
         self.model = Generator(self.features.dim, config)
         make = partial(adamw, lr=config.generator_lr, config=config)
         self.optimizer = MasterOptimizer(self.model.to(self.device), dtype_of(context), make, config.clip)
-        self.graphs = Graphs()
 
     def batches(self) -> list[tuple[Tensor, Tensor]]:
         """One epoch's windows, each batch with what the generator is shown of it."""
@@ -62,20 +61,13 @@ class GeneratorTrainer:
             total += losses.detach().sum()
         return total
 
-    def update(self, frames: Tensor, shown: Tensor, lr: Tensor) -> Tensor:
-        loss = self.backward(frames, shown)
-        self.optimizer.step(lr)
-        return loss
-
     def epoch(self, number: int) -> float:
         """Train for one epoch, counted from 0, and return its mean loss."""
-        batches = self.batches()
-        times = number + (np.arange(len(batches)) + 0.5) / len(batches)
-        rates = tensor(
-            np.array([learning_rate(time, self.config) for time in times], np.float32), self.device
-        )
-        losses = [self.graphs.run(self.update, *batch, lr) for batch, lr in zip(batches, rates, strict=True)]
-        return torch.stack(losses).sum().item() / (2 * sum(video.steps for video in self.videos))
+        batches, total = self.batches(), torch.zeros((), device=self.device)
+        for index, batch in enumerate(batches):
+            total += self.backward(*batch)
+            self.optimizer.step(learning_rate(number + (index + 0.5) / len(batches), self.config))
+        return total.item() / (2 * sum(video.steps for video in self.videos))
 
     def weights(self) -> Weights:
         return {**self.optimizer.weights(), **self.projection}

@@ -11,7 +11,7 @@ from torch.nn import functional as F
 
 from vsbench import Checkpoint, Context, Video, Weights
 from vsbench.api import Array
-from vsbench.compute import Graphs, MasterOptimizer, dtype_of, load_weights, tensor, weights_of
+from vsbench.compute import MasterOptimizer, dtype_of, load_weights, tensor, weights_of
 from vsbench_trsum import policy, windows
 from vsbench_trsum.batching import Features, groups
 from vsbench_trsum.config import TrSumConfig
@@ -54,7 +54,6 @@ class SummarizerTrainer:
         make = partial(adamw, lr=config.lr, config=config)
         self.optimizer = MasterOptimizer(self.model.to(self.device), dtype_of(context), make, config.clip)
         self.baselines = torch.full((len(videos),), -loss, device=self.device).sigmoid()
-        self.graphs = Graphs()
 
     def batches(self) -> list[tuple[Tensor, Tensor, Tensor]]:
         """One epoch's windows, their videos, and the (windows, episodes, length) draws that decide Eq. 3."""
@@ -80,17 +79,15 @@ class SummarizerTrainer:
         self.optimizer.backward(policy.policy_loss(logits, real, kept, advantage, self.config).mean())
         return policy.window_mean(losses, real).mean(0), policy.window_mean(rewards, real).mean(0)
 
-    def update(self, frames: Tensor, video: Tensor, draws: Tensor) -> Tensor:
-        """Returns the loss, the reward and the number of frames, each summed over the batch's frames."""
-        losses, rewards = self.backward(frames, video, draws)
-        self.optimizer.step()
-        self.baselines.copy_(policy.move_baselines(self.baselines, video, rewards, self.config.baseline_rate))
-        steps = (frames != NOTHING).sum(1).float()
-        return torch.stack([losses @ steps, rewards @ steps, steps.sum()])
-
     def epoch(self) -> dict[str, float]:
-        sums = [self.graphs.run(self.update, *batch) for batch in self.batches()]
-        loss, reward, count = torch.stack(sums).sum(0).tolist()
+        sums = torch.zeros(3, device=self.device)
+        for frames, video, draws in self.batches():
+            losses, rewards = self.backward(frames, video, draws)
+            self.optimizer.step()
+            self.baselines = policy.move_baselines(self.baselines, video, rewards, self.config.baseline_rate)
+            steps = (frames != NOTHING).sum(1).float()
+            sums += torch.stack([losses @ steps, rewards @ steps, steps.sum()])
+        loss, reward, count = sums.tolist()
         return {"reconstruction": loss / count, "reward": reward / count}
 
     def weights(self) -> Weights:
