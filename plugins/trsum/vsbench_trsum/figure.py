@@ -23,6 +23,7 @@ def explain(
     *,
     protocol: str | Path | None = None,
     data: str | Path | None = None,
+    backbone: str | None = None,
     width: str | float = "column",
 ) -> Figure:
     """Save and return the figure. `video` is a Video, a file, or the key of a video in `protocol`'s data."""
@@ -33,7 +34,7 @@ def explain(
         raise UserError(f"{model} was saved without its generator, which this figure needs. Train it again.")
     inputs = [Path(each) for each in (model, video) if not isinstance(each, Video)]
     with paper_figure(out, width, 4.4, inputs) as figure:
-        steps, caption = _find(video, saved, protocol, data)
+        steps, caption = _find(video, saved, protocol, data, backbone)
         scores = saved(steps)
         trained = saved.weights, TrSumConfig(**saved.card.settings), Context(0, saved.device, saved.precision)
         figure.suptitle(f"{saved.card.method} on {caption}")
@@ -42,7 +43,11 @@ def explain(
 
 
 def _find(
-    video: str | Path | Video, model: Model, protocol: str | Path | None, data: str | Path | None
+    video: str | Path | Video,
+    model: Model,
+    protocol: str | Path | None,
+    data: str | Path | None,
+    backbone: str | None,
 ) -> tuple[Video, str]:
     """The video's steps, and what to call it."""
     if isinstance(video, Video):
@@ -50,7 +55,7 @@ def _find(
     if protocol is None:
         if data or not Path(video).expanduser().is_file():
             raise UserError(f"Give a video file, or name the --protocol whose dataset holds {video}.")
-        return summarize(video, model=model).video, Path(video).name
+        return summarize(video, model=model, backbone=backbone).video, Path(video).name
     dataset = load_dataset(protocol, data)
     if str(video) not in dataset.items:
         raise not_among(dataset.features, "video", video, dataset.items)
