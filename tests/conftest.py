@@ -38,6 +38,14 @@ def _forget_method_objects():
         del methods[name]
 
 
+@pytest.fixture(autouse=True)
+def _keep_denormals():
+    """Training makes its process flush denormals, and hypothesis then refuses to draw floats."""
+    yield
+    if torch := sys.modules.get("torch"):
+        torch.set_flush_denormal(False)
+
+
 @pytest.fixture(scope="session")
 def real(pytestconfig):
     """The folder of real benchmark data."""

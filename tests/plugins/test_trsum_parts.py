@@ -182,11 +182,7 @@ def test_a_wide_enough_projection_keeps_the_cosines_of_centred_frames(dim, width
     assert projected.sum(1).abs().max() < 1e-5
 
 
-# st.floats refuses to run once a trainer has made this process flush denormals.
-REWARDS = st.integers(0, 10**6).map(lambda millionths: millionths / 10**6)
-
-
-@given(st.lists(st.tuples(st.integers(0, 3), REWARDS), min_size=1, max_size=16))
+@given(st.lists(st.tuples(st.integers(0, 3), st.floats(0, 1)), min_size=1, max_size=16))
 def test_baselines_move_once_for_each_window(updates):
     expected = [0.1, 0.2, 0.3, 0.4]
     videos, rewards = (torch.tensor(column) for column in zip(*updates, strict=True))
