@@ -25,11 +25,11 @@ def command(name: str, *words: object) -> None:
     measure(f"  {name}", "-m", "vsbench", *name.split(), *words)
 
 
-def dataset(folder: Path, videos: int, shots: int) -> None:
-    print(f"{videos} videos of about {shots * 25 // 4} steps")
+def dataset(folder: Path, videos: int, steps: int) -> None:
+    print(f"{videos} videos of about {steps} steps")
     folder.mkdir()
     data, protocol, theirs = folder / "own.h5", folder / "own.toml", folder / "theirs.npz"
-    write_demo(data, videos, shots, 512)
+    write_demo(data, videos, round(steps / 12.5), 512)  # it adds a quarter more shots, of 10 steps each
     protocol.write_text('data = "own.h5"\nfolds = 2\nseeds = 1\n')
     rng = np.random.default_rng(0)
     scores = {key: rng.random(video.steps) for key, video in read_videos(data).videos.items()}
@@ -86,5 +86,5 @@ if __name__ == "__main__":
             for path in (clip, looped):
                 video(path, Path(name), model)
         else:
-            for size in ((20, 80), (200, 80), (20, 800)):
+            for size in ((20, 500), (200, 500), (20, 5000)):
                 dataset(Path(name, str(size)), *size)
