@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from vsbench import Context, Video, Weights
 from vsbench.compute import MasterOptimizer, dtype_of, tensor
@@ -29,8 +29,9 @@ def learning_rate(epoch: float, config: GeneratorConfig) -> float:
     return config.generator_lr * (1 + math.cos(angle)) / 2
 
 
-def adamw(parameters: list[Tensor], lr: float, config: GeneratorConfig) -> torch.optim.Optimizer:
-    return torch.optim.AdamW(parameters, lr=lr, weight_decay=config.weight_decay, fused=True)
+def adamw(model: nn.Module, lr: float, config: GeneratorConfig, context: Context) -> MasterOptimizer:
+    make = partial(torch.optim.AdamW, lr=lr, weight_decay=config.weight_decay, fused=True)
+    return MasterOptimizer(model.to(context.device), dtype_of(context), make, config.clip)
 
 
 class GeneratorTrainer:
@@ -41,8 +42,7 @@ class GeneratorTrainer:
         self.features = Features(videos, self.projection, context)
         self.shots = np.concatenate([*(video.shot_of_step for video in videos), [NOTHING]])
         self.model = Generator(self.features.dim, config)
-        make = partial(adamw, lr=config.generator_lr, config=config)
-        self.optimizer = MasterOptimizer(self.model.to(self.device), dtype_of(context), make, config.clip)
+        self.optimizer = adamw(self.model, config.generator_lr, config, context)
 
     def batches(self) -> list[tuple[Tensor, Tensor]]:
         """One epoch's windows, each batch with what the generator is shown of it."""

@@ -11,7 +11,7 @@ from torch.nn import functional as F
 
 from vsbench import Checkpoint, Context, Video, Weights
 from vsbench.api import Array
-from vsbench.compute import MasterOptimizer, dtype_of, load_weights, tensor, weights_of
+from vsbench.compute import load_weights, tensor, weights_of
 from vsbench_trsum import policy, windows
 from vsbench_trsum.batching import Features, groups
 from vsbench_trsum.config import TrSumConfig
@@ -51,8 +51,7 @@ class SummarizerTrainer:
         random = config.scoring_start == "random"
         start = {name: generator.get(name, own * random) for name, own in weights_of(self.model).items()}
         load_weights(self.model, start)
-        make = partial(adamw, lr=config.lr, config=config)
-        self.optimizer = MasterOptimizer(self.model.to(self.device), dtype_of(context), make, config.clip)
+        self.optimizer = adamw(self.model, config.lr, config, context)
         self.baselines = torch.full((len(videos),), -loss, device=self.device).sigmoid()
 
     def batches(self) -> list[tuple[Tensor, Tensor, Tensor]]:
