@@ -10,12 +10,12 @@ from torch.nn import functional as F
 
 import vsbench
 from benchmarks import plain_trsum as plain
+from surprises import with_surprises
 from vsbench import Context
-from vsbench.io.arrays import unit_length
 from vsbench.summarization.datasets.features import read_videos
 from vsbench.summarization.samples import random_video
-from vsbench_trsum import plus, summarizer, windows
-from vsbench_trsum.config import PaperConfig, PlusConfig, TrSumConfig
+from vsbench_trsum import summarizer, windows
+from vsbench_trsum.config import PaperConfig, TrSumConfig
 from vsbench_trsum.generator import GeneratorTrainer
 from vsbench_trsum.projection import project, projection_in
 from vsbench_trsum.reconstruction import losses_of
@@ -148,15 +148,6 @@ def test_deltas_share_a_generator_and_a_hit_equals_a_miss(tmp_path):
     assert hit == (*miss[:2], False)
 
 
-def with_surprises(seed, dim=16):
-    """One steady scene, but for a few frames that lie in dimensions of their own."""
-    rng = np.random.default_rng(seed)
-    features = np.tile(np.r_[rng.random(dim // 2) + 0.5, np.zeros(dim // 2)], (64, 1))
-    odd = np.isin(np.arange(64), rng.choice(64, 8, replace=False))
-    features[odd] = np.eye(dim)[rng.integers(dim // 2, dim, 8)]
-    return replace(random_video(64, dim), features=unit_length(features)), odd
-
-
 @everywhere
 def test_the_papers_recipe_raises_planted_frames_that_cannot_be_inferred(device):
     train = [with_surprises(seed)[0] for seed in range(12)]
@@ -167,29 +158,6 @@ def test_the_papers_recipe_raises_planted_frames_that_cannot_be_inferred(device)
     scores = [each.predict(video) for each in summarizer.fit(train, config, Context(0, device))]
     before, after = (each[odd].mean() - each[~odd].mean() for each in (scores[0], scores[-1]))
     assert after > max(before, 0) + 0.2
-
-
-def test_leave_one_out_by_hand():
-    features = np.array([[1.0, 0], [0, 1], [1, 0]])
-    end = 1 - np.exp(-2) / np.hypot(np.exp(-1), np.exp(-2))
-    assert plus.leave_one_out(features, 1) == pytest.approx([end, 1, end])
-
-
-def test_plus_learns_what_such_frames_look_like():
-    video, odd = with_surprises(99)
-    config = PlusConfig(contrast=0, position=0, short_shots=0, distilled=1, smoothing=0)
-    untrained, trained = plus.fit([with_surprises(seed)[0] for seed in range(12)], config, Context())
-    assert np.ptp(untrained.predict(video)) == 0
-    assert trained.predict(video)[odd].min() > trained.predict(video)[~odd].max()
-
-
-def test_plus_is_blind_to_the_backbones_axes_and_width():
-    rotation = np.linalg.qr(np.random.default_rng(0).standard_normal((80, 32)))[0].T
-    turned = [replace(video, features=(video.features @ rotation).astype("f")) for video in VIDEOS]
-    scores = [
-        list(plus.fit(each[:3], PlusConfig(), Context()))[-1].predict(each[3]) for each in (VIDEOS, turned)
-    ]
-    assert scores[0] == pytest.approx(scores[1], abs=0.005)
 
 
 def test_trsum_learns_on_the_demo():

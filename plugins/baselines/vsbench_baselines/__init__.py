@@ -1,8 +1,8 @@
 """The field's baselines, and references that never look at a pixel."""
 
 from vsbench import Method, Rule, hookimpl, lazy
-from vsbench_baselines import contrastive, references
-from vsbench_baselines.config import CaSumConfig, ContrastiveConfig, DrDsnConfig, SumGanConfig
+from vsbench_baselines import contrastive, gan, references
+from vsbench_baselines.config import CaSumConfig, ContrastiveConfig, DrDsnConfig
 
 
 @hookimpl
@@ -48,11 +48,5 @@ def vsbench_methods() -> list[Method]:
             select=Rule("least", "loss", 20),
             load=lazy("vsbench_baselines.casum:load"),
         ),
-        Method(
-            "sumgan-aae",
-            lazy("vsbench_baselines.sumgan:fit"),
-            SumGanConfig,
-            "SUM-GAN-AAE: an adversarial attention autoencoder",
-            load=lazy("vsbench_baselines.sumgan:load"),
-        ),
+        *gan.METHODS,
     ]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from vsbench import Method, Rule, hookimpl, lazy
-from vsbench_trsum import config
+from vsbench_trsum import config, plus
 from vsbench_trsum.command import explain
 
 
@@ -27,14 +27,7 @@ def vsbench_methods() -> list[Method]:
             select=Rule("least", "reconstruction"),
             load=lazy("vsbench_trsum.summarizer:load"),
         ),
-        Method(
-            "trsum-plus",
-            lazy("vsbench_trsum.plus:fit"),
-            config.PlusConfig,
-            "Learns what frames look like that their neighbours can't rebuild",
-            load=lazy("vsbench_trsum.plus:load"),
-            deterministic=True,
-        ),
+        *plus.METHODS,
         Method(
             "rssum",
             lazy("vsbench_trsum.rssum:fit"),

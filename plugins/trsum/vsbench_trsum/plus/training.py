@@ -15,7 +15,7 @@ from scipy.stats import rankdata
 from vsbench import Checkpoint, Context, Video, Weights
 from vsbench.api import Array
 from vsbench.signals import contrast, distance_from_ends, shot_length, unit_range
-from vsbench_trsum.config import PlusConfig
+from vsbench_trsum.plus.config import PlusConfig
 
 
 def leave_one_out(features: Array, decay: float) -> Array:

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from vsbench import Checkpoint, Context, Video, Weights
 from vsbench.compute import tensor, weights_of
-from vsbench_baselines.config import SumGanConfig
+from vsbench_baselines.gan.config import SumGanConfig
 from vsbench_baselines.scoring import CLIP, head_logits, restored, score
 
 
