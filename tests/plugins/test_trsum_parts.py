@@ -19,7 +19,6 @@ from vsbench_trsum.model import Summarizer
 from vsbench_trsum.policy import advantages, move_baselines, nearby_mean, policy_logits, policy_loss
 from vsbench_trsum.projection import fit_projection, project
 from vsbench_trsum.reconstruction import FrameTerms, frame_losses
-from vsbench_trsum.rssum import scores_from_passes
 
 
 @pytest.mark.parametrize("config", [PaperConfig(), TrSumConfig(width=0)])
@@ -190,12 +189,6 @@ def test_baselines_move_once_for_each_window(updates):
     for video, reward in updates:
         expected[video] = 0.9 * expected[video] + 0.1 * reward
     assert moved.tolist() == pytest.approx(expected, abs=1e-6)
-
-
-def test_rssum_scores_by_hand():
-    visible = np.array([[1, 1, 0, 0], [1, 0, 1, 0]], bool)
-    expected = [1 / (1 + math.exp(loss)) for loss in (2, 1, 3, 2)]
-    assert scores_from_passes(visible, np.array([1.0, 3.0])) == pytest.approx(expected)
 
 
 @given(st.integers(1, 70), st.integers(1, 40), st.integers(1, 40))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from vsbench import Method, Rule, hookimpl, lazy
-from vsbench_trsum import config, plus
+from vsbench_trsum import config, plus, rssum
 from vsbench_trsum.command import explain
 
 
@@ -28,15 +28,7 @@ def vsbench_methods() -> list[Method]:
             load=lazy("vsbench_trsum.summarizer:load"),
         ),
         *plus.METHODS,
-        Method(
-            "rssum",
-            lazy("vsbench_trsum.rssum:fit"),
-            config.with_defaults(config.RsSumConfig, config.RSSUM),
-            "RS-SUM: frames matter if a generator rebuilds the video better when it sees them",
-            load=lazy("vsbench_trsum.rssum:load"),
-            trial={"width": 32},
-            upgrade=config.upgrade_rssum,
-        ),
+        *rssum.METHODS,
     ]
 
 

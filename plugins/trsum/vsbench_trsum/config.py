@@ -11,22 +11,14 @@ Loss = Literal["l1+ce", "mse+ce", "l1", "mse", "ce"]
 
 
 @dataclass(frozen=True)
-class GeneratorConfig:
+class ReconstructionConfig:
+    """A transformer's size, and how it learns to rebuild masked windows. `rssum` has these too."""
+
     window: int = setting(128, "Steps per window (L)", ge=2, le=4096)
     layers: int = setting(3, "Encoder layers (l)", ge=1, le=48)
     heads: int = setting(8, "Attention heads (h)", ge=1)
     width: int = setting(128, "Encoder width; 0 is the features' own", ge=0, le=8192)
     expansion: int = setting(4, "Width of the feed-forward layers, as a multiple", ge=1, le=16)
-    projection: Literal["principal", "learned"] = setting(
-        "principal", "How features get that width: principal components, or learned maps in and out"
-    )
-    centre_features: bool = setting(True, "Subtract the training videos' mean before a principal projection")
-    encoder: Literal["interpolating", "plain"] = setting(
-        "interpolating", "interpolating (pre-norm, knows distances) or plain (post-norm, no positions)"
-    )
-    nearness: float = setting(
-        1.6, "An interpolating encoder's attention falls with distance to this power", ge=0, le=100
-    )
     masking: Masking = setting("dynamic", "How masked runs are sized: dynamic, fixed or random")
     mask_ratio: float = setting(0.25, "Share of a window that is masked (M_R)", gt=0, le=1)
     shot_ratio: float = setting(0.5, "Share of a shot that a dynamic run covers (D_R)", gt=0, le=1)
@@ -46,6 +38,20 @@ class GeneratorConfig:
             raise ValueError(f"width {self.width} is not a multiple of heads {self.heads}")
         if self.warmup >= self.horizon:
             raise ValueError("warmup must end before horizon")
+
+
+@dataclass(frozen=True)
+class GeneratorConfig(ReconstructionConfig):
+    projection: Literal["principal", "learned"] = setting(
+        "principal", "How features get that width: principal components, or learned maps in and out"
+    )
+    centre_features: bool = setting(True, "Subtract the training videos' mean before a principal projection")
+    encoder: Literal["interpolating", "plain"] = setting(
+        "interpolating", "interpolating (pre-norm, knows distances) or plain (post-norm, no positions)"
+    )
+    nearness: float = setting(
+        1.6, "An interpolating encoder's attention falls with distance to this power", ge=0, le=100
+    )
 
 
 @dataclass(frozen=True)
@@ -76,13 +82,7 @@ class TrSumConfig(GeneratorConfig):
             raise ValueError("one episode has no others to be compared with, so it needs baseline=moving")
 
 
-@dataclass(frozen=True)
-class RsSumConfig(GeneratorConfig):
-    passes: int = setting(100, "Random maskings of a video when it is scored", ge=1)
-    pass_ratio: float = setting(0.15, "Share of the video that each of them masks", gt=0, lt=1)
-
-
-PAPER_GENERATOR = {
+PAPER = {
     "width": 0,
     "projection": "learned",
     "centre_features": False,
@@ -90,8 +90,6 @@ PAPER_GENERATOR = {
     "nearness": 0.0,
     "generator_epochs": 250,
     "generator_lr": 0.01,
-}
-PAPER = PAPER_GENERATOR | {
     "epochs": 100,
     "lr": 1e-5,
     "dilated": True,
@@ -103,7 +101,6 @@ PAPER = PAPER_GENERATOR | {
     "spread": 0.0,
     "shuffle_rewards": False,
 }
-RSSUM = PAPER_GENERATOR | {"layers": 1, "width": 512, "masking": "fixed"}
 
 
 def with_defaults(config: type, defaults: Mapping[str, Any]) -> type:
@@ -122,7 +119,3 @@ PaperConfig = with_defaults(TrSumConfig, PAPER)
 def upgrade_trsum(stored: Mapping[str, Any]) -> tuple[str, Mapping[str, Any]]:
     """Version 0.1 had no `encoder` setting, and its `trsum` was the recipe that is now `trsum-paper`."""
     return ("trsum", stored) if "encoder" in stored else ("trsum-paper", {**PAPER, **stored})
-
-
-def upgrade_rssum(stored: Mapping[str, Any]) -> tuple[str, Mapping[str, Any]]:
-    return "rssum", {**RSSUM, **stored}

@@ -13,14 +13,14 @@ from vsbench import Context, Video, Weights
 from vsbench.compute import MasterOptimizer, dtype_of, tensor
 from vsbench_trsum import masking, windows
 from vsbench_trsum.batching import Features
-from vsbench_trsum.config import GeneratorConfig
+from vsbench_trsum.config import GeneratorConfig, ReconstructionConfig
 from vsbench_trsum.model import Generator
 from vsbench_trsum.projection import fit_projection
 from vsbench_trsum.reconstruction import reconstruct
 from vsbench_trsum.windows import NOTHING
 
 
-def learning_rate(epoch: float, config: GeneratorConfig) -> float:
+def learning_rate(epoch: float, config: ReconstructionConfig) -> float:
     """A linear warm-up, then a cosine that would reach zero long after training stops."""
     time = epoch / config.generator_epochs
     if time < config.warmup:
@@ -29,7 +29,7 @@ def learning_rate(epoch: float, config: GeneratorConfig) -> float:
     return config.generator_lr * (1 + math.cos(angle)) / 2
 
 
-def adamw(model: nn.Module, lr: float, config: GeneratorConfig, context: Context) -> MasterOptimizer:
+def adamw(model: nn.Module, lr: float, config: ReconstructionConfig, context: Context) -> MasterOptimizer:
     make = partial(torch.optim.AdamW, lr=lr, weight_decay=config.weight_decay, fused=True)
     return MasterOptimizer(model.to(context.device), dtype_of(context), make, config.clip)
 

@@ -3,13 +3,13 @@
 import numpy as np
 
 from vsbench.api import Array
-from vsbench_trsum.config import GeneratorConfig
+from vsbench_trsum.config import ReconstructionConfig
 from vsbench_trsum.windows import NOTHING
 
 MASKED, REPLACED = 0.8, 0.1
 
 
-def candidates(shots: Array, config: GeneratorConfig, rng: np.random.Generator) -> Array:
+def candidates(shots: Array, config: ReconstructionConfig, rng: np.random.Generator) -> Array:
     """Choose runs to corrupt: at most one in each shot, until they cover `mask_ratio` of their window.
 
     `shots` is (windows, length): each position's shot, or NOTHING for padding. The result has the same

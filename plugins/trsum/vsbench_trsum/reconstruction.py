@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from vsbench_trsum.batching import Features, extent, groups
-from vsbench_trsum.config import GeneratorConfig
+from vsbench_trsum.config import GeneratorConfig, ReconstructionConfig
 from vsbench_trsum.model import Generator
 from vsbench_trsum.windows import NOTHING
 
@@ -55,7 +55,7 @@ class FrameTerms(torch.autograd.Function):
         return grad.to(ctx.dtype), None, None
 
 
-def frame_losses(rebuilt: Tensor, target: Tensor, steps: Tensor, config: GeneratorConfig) -> Tensor:
+def frame_losses(rebuilt: Tensor, target: Tensor, steps: Tensor, config: ReconstructionConfig) -> Tensor:
     """(windows, length), for windows that hold (windows,) `steps` real frames."""
     distance, error = FrameTerms.apply(rebuilt, target, config.loss.startswith("mse"))
     if config.loss_reduction == "sum":

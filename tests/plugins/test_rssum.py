@@ -1,0 +1,116 @@
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import vsbench
+from benchmarks import plain_rssum
+from vsbench import Context
+from vsbench.compute import load_weights
+from vsbench.core.settings import changed
+from vsbench.summarization.samples import random_video
+from vsbench_trsum.rssum import scoring, training, windows
+from vsbench_trsum.rssum.config import RsSumConfig
+from vsbench_trsum.rssum.model import Generator
+
+SMALL = RsSumConfig(window=16, width=16, heads=2, passes=2, mask_window=3)
+KINDS = st.sampled_from([("reformer", 1), ("reformer", 2), ("post-norm", 1), ("post-norm", 2)])
+
+
+def test_it_has_the_released_size():
+    with torch.device("meta"):
+        assert round(sum(each.numel() for each in Generator(1024, RsSumConfig()).parameters()), -4) == 3.94e6
+
+
+def test_windows_by_hand():
+    scored = windows.for_scoring(400, 128)
+    assert scored[:, 0].tolist() == [0, 1, 2, 3, 0, 90, 180, 270]
+    assert scored[1].tolist() == [*range(1, 400, 4), *[-1] * 28]
+    assert scored[-1].tolist() == list(range(270, 398))
+    rng = np.random.default_rng(0)
+    crops = np.array([windows.for_training(400, 128, rng)[4:, 0] for _ in range(500)])
+    assert (crops.min(0).tolist(), crops.max(0).tolist()) == ([0, 56, 112, 168], [64, 120, 176, 232])
+    assert len(windows.for_training(192, 128, rng)) == 2
+
+
+@given(st.integers(1, 300), st.integers(2, 40))
+def test_windows_cover_the_video_and_none_is_empty(steps, length):
+    for cut in (
+        windows.for_scoring(steps, length),
+        windows.for_training(steps, length, np.random.default_rng(0)),
+    ):
+        assert set(cut.ravel()) - {-1} == set(range(steps))
+        assert (cut[:, 0] >= 0).all()
+
+
+@given(st.lists(st.integers(1, 25), min_size=1, max_size=8), st.floats(0.05, 1), st.integers(0, 99))
+def test_runs_are_those_of_a_plain_loop(sizes, ratio, seed):
+    shots = np.append(np.repeat(np.arange(len(sizes)), sizes), [-1, -1])
+    expected, total = np.full(len(shots), -1), 0
+    for step in np.random.default_rng(seed).permuted(np.arange(len(shots))[None], axis=1)[0]:
+        if shots[step] >= 0 and expected[step] < 0 and total < ratio * sum(sizes):
+            nearest = sorted(np.flatnonzero(shots == shots[step]), key=lambda each: abs(each - step))[:9]
+            expected[nearest], total = step, total + len(nearest)
+    runs = windows.runs(shots[None], RsSumConfig(mask_ratio=ratio), np.random.default_rng(seed))
+    assert runs[0].tolist() == expected.tolist()
+
+
+def test_a_full_window_is_scored_in_six_groups_of_twenty():
+    groups = scoring.hidden_groups(128, RsSumConfig(), np.random.default_rng(0))
+    assert groups.shape == (600, 20)
+    assert {len(set(shuffle)) for shuffle in groups.reshape(100, -1)} == {120}
+
+
+@settings(max_examples=12)
+@given(st.integers(2, 40), KINDS)
+def test_scores_are_those_of_one_whole_pass_for_each_group(steps, kind):
+    config, context = replace(SMALL, layer=kind[0], layers=kind[1]), Context(steps, "cpu", "float32")
+    model, video = Generator(32, config), random_video(steps)
+    expected = plain_rssum.score(model, config, steps, video)
+    assert scoring.score(model, config, context, video) == pytest.approx(expected, abs=1e-6)
+
+
+def test_scaling_keeps_the_order_and_no_step_gets_zero_by_its_place():
+    model, video, context = Generator(32, SMALL), random_video(40), Context(0, "cpu", "float32")
+    raw = scoring.score(model, SMALL, context, video)
+    assert raw.min() > 1 / (1 + math.exp(3))
+    scaled = scoring.score(model, replace(SMALL, scaling="min-max"), context, video)
+    assert scaled == pytest.approx((raw - raw.min()) / np.ptp(raw))
+
+
+@settings(max_examples=12)
+@given(st.integers(1, 60), KINDS, st.sampled_from(["fixed", "dynamic"]))
+def test_the_gradient_is_that_of_the_plain_loss_on_the_runs(steps, kind, masking):
+    config = replace(SMALL, layer=kind[0], layers=kind[1], masking=masking)
+    trainer = training.Trainer(
+        [random_video(steps), random_video(300)], config, Context(steps, "cpu", "float32")
+    )
+    batch = next(trainer.batches())
+    expected = plain_rssum.loss(trainer.model, trainer.targets, *batch)
+    assert trainer.backward(*batch).item() == pytest.approx(expected.item(), rel=1e-5)
+    wanted = torch.autograd.grad(expected, trainer.optimizer.working)
+    torch.testing.assert_close(trainer.optimizer.gradients, list(wanted), atol=1e-5, rtol=1e-3)
+
+
+def test_it_learns_to_rebuild_a_step_from_its_own_video():
+    # No one guess is near all four videos, so only reading the visible steps can bring the loss below 0.5.
+    videos = [replace(random_video(40), features=np.eye(4, dtype="f")[[each] * 40]) for each in range(4)]
+    context = Context(0, "cpu", "float32")
+    list(training.fit(videos, replace(SMALL, generator_epochs=60), context))
+    losses = [point["loss"] for point in context.curves["generator"]]
+    assert np.mean(losses[-5:]) < 0.3 < losses[0]
+
+
+@pytest.mark.parametrize("name", ["rssum", "rssum-two-layers"])
+def test_a_model_of_the_first_release_is_scored_by_the_released_rule(pytestconfig, name):
+    path = pytestconfig.rootpath / f"tests/fixtures/format-1-baselines/{name}.safetensors"
+    loaded, video = vsbench.load_model(path, device="cpu", precision="float32"), random_video(30, 8)
+    assert "layer=post-norm" in changed(loaded.method, loaded.card.settings)
+    config = RsSumConfig(**loaded.card.settings)
+    model = Generator(8, config)
+    load_weights(model, loaded.weights)
+    assert loaded(video) == pytest.approx(plain_rssum.score(model, config, 0, video), abs=1e-6)
