@@ -13,10 +13,19 @@ from vsbench_tcr.rouge import rouge
 from vsbench_tcr.talks import read_lines
 
 
+def _plain(title: str) -> str:
+    return " ".join(title.casefold().split())
+
+
 class TitleJudge(Judge):
     def __init__(self, folder: Path) -> None:
         self.lines = read_lines(folder / "test.jsonl")
         self.digest = digest({key: [line.title, line.cover_index] for key, line in self.lines.items()})
+        trained = {_plain(line.title) for line in read_lines(folder / "train.jsonl").values()}
+        self.seen = {key for key, line in self.lines.items() if _plain(line.title) in trained}
+        if self.seen:
+            count = f"{len(self.seen)} of the {len(self.lines)} test titles"
+            self.notes = [f"{count} also occur in training. ROUGE on new titles leaves them out."]
 
     def curve(self, key: str, predictions: Any) -> Array:
         return np.array([self.score(key, each)["rougeL"] for each in predictions])
@@ -24,7 +33,9 @@ class TitleJudge(Judge):
     def score(self, key: str, prediction: Any) -> dict[str, float]:
         line = self.lines[key]
         cover = math.nan if line.cover_index is None else 100.0 * (prediction["cover"] == line.cover_index)
-        return {**rouge(line.title, prediction["title"]), "cover_accuracy": cover}
+        scores = rouge(line.title, prediction["title"])
+        new = {f"{name}_new": math.nan if key in self.seen else value for name, value in scores.items()}
+        return {**scores, **new, "cover_accuracy": cover}
 
     def name(self, key: str) -> str:
         return self.lines[key].title

@@ -14,17 +14,29 @@ from vsbench_tcr.item import Talk
 if TYPE_CHECKING:
     from vsbench import Protocol
 
+HEADINGS = {
+    "rougeL": "R-L",
+    "rouge1": "R-1",
+    "rouge2": "R-2",
+    "cover_accuracy": "cover",
+    "rougeL_new": "new R-L",
+    "rouge1_new": "new R-1",
+    "rouge2_new": "new R-2",
+}
 DEFINITIONS = {
     "rougeL": "ROUGE-L, from 0 to 100: the longest sequence of words shared with the true title.",
     "rouge1": "ROUGE-1, from 0 to 100: the words that the title shares with the true one.",
     "rouge2": "ROUGE-2, from 0 to 100: the pairs of neighbouring words that the two titles share.",
     "cover_accuracy": "The percentage of videos for which the method picked the true cover.",
+    "rougeL_new": "ROUGE-L on the videos whose true title is not among the training titles.",
+    "rouge1_new": "ROUGE-1 on the videos whose true title is not among the training titles.",
+    "rouge2_new": "ROUGE-2 on the videos whose true title is not among the training titles.",
 }
 
 
 class Titles(Task):
     name = "titles"
-    metrics = {"rougeL": "R-L", "rouge1": "R-1", "rouge2": "R-2", "cover_accuracy": "cover"}  # noqa: RUF012
+    metrics = HEADINGS
     stem = "rougeL"
     definitions = DEFINITIONS
 
