@@ -16,7 +16,7 @@ def whole_sequence(model: Generator, samples: Sequence[Sample], titles: Tensor) 
     """The states of (samples, beams, length) title tokens, under the sequence-to-sequence mask."""
     source, lengths = model.embed_source(samples)
     beams, longest = titles.shape[1], source.shape[1]
-    position = lengths[:, None, None] + torch.arange(titles.shape[2])
+    position = model.title_starts(lengths)[:, None, None] + torch.arange(titles.shape[2])
     title = model.place(model.embeddings.word_embeddings(titles), position, 1)
     x = torch.cat([source.repeat_interleave(beams, 0), title.flatten(0, 1)], 1)
     index = torch.arange(x.shape[1])
@@ -38,7 +38,8 @@ class PlainStepper:
     def step(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
         states = whole_sequence(self.model, self.samples, F.pad(tokens, (0, 1), value=self.model.codec.mask))
         no_attention = torch.zeros(*tokens.shape[:2], self.longest)
-        return next_token(self.model, states[:, :, -1], first=not tokens.shape[2]), no_attention
+        logits = self.model.head(states[:, :, -1])
+        return next_token(logits, self.model.codec, first=not tokens.shape[2]), no_attention
 
     def keep(self, samples: Tensor, parents: Tensor) -> None:
         self.samples = [self.samples[index] for index in samples]

@@ -9,6 +9,7 @@ from vsbench import Context
 from vsbench_tcr.bert import starting_point
 from vsbench_tcr.config import TcrConfig
 from vsbench_tcr.decoding import write
+from vsbench_tcr.model import Generator
 from vsbench_tcr.talks import read_folder
 
 if __name__ == "__main__":
@@ -20,12 +21,15 @@ if __name__ == "__main__":
     args = parser.parse_args()
 
     talks = list(read_folder(args.data, ("val",)).items.values())[: args.samples]
-    architecture, weights = starting_point(talks, TcrConfig(args.model, max_tokens=143, max_title=12))
-    model = architecture.frozen(weights, Context(device="cpu", precision=args.precision))
+    architecture, weights = starting_point(
+        Generator, talks, TcrConfig(args.model, max_tokens=143, max_title=12)
+    )
+    context = Context(device="cpu", precision=args.precision)
+    model = architecture.frozen(weights, context)
     samples, titles = [architecture.codec.sample(talk) for talk in talks], []
     times = seconds(
-        lambda: titles.append(write(model, samples, stepper=PlainStepper)),
-        lambda: titles.append(write(model, samples)),
+        lambda: titles.append(write(model, samples, context, stepper=PlainStepper)),
+        lambda: titles.append(write(model, samples, context)),
         repeats=1,
         warm=False,
     )

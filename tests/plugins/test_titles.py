@@ -11,12 +11,13 @@ from rouge_score.rouge_scorer import RougeScorer
 
 import vsbench
 from clips import write_clip
+from vsbench_tcr.config import PAPER
 from vsbench_tcr.demo import write_demo
 from vsbench_tcr.rouge import rouge
 from vsbench_tcr.talks import read_folder
 from vsbench_tcr.titling import read_transcript
 
-SMALL = ["--set=model=tiny", "--set=epochs=1", "--set=max_title=4", "--set=threshold=-1"]
+SMALL = ["--set=model=tiny", "--set=epochs=1", "--set=max_title=4"]
 
 
 @pytest.fixture
@@ -55,12 +56,38 @@ def test_the_demo_runs_resumes_compares_and_exports(cli):
         assert "lead" in Path(f"board.{suffix}").read_text()
     assert "true title" in Path("board.html").read_text()
 
+    for path in Path("runs/requests").iterdir():  # as version 0.1.0 stored them
+        request = json.loads(path.read_text())
+        request["settings"] = {
+            name: value for name, value in request["settings"].items() if name not in PAPER
+        }
+        path.write_text(json.dumps(request))
+    assert (
+        vsbench.compare("tcr")
+        .settings[0]
+        .endswith("title_position=after-source frame_score=ranks keep_rounds=all")
+    )
+
+
+def test_rouge_on_the_titles_that_training_lacks():
+    parts = {
+        "train": [("Opening  Remarks", "a")],
+        "val": [("rivers", "b")],
+        "test": [("opening remarks ", "opening remarks"), ("rivers in winter", "rivers in"), ("rivers", "c")],
+    }
+    for part, samples in parts.items():
+        lines = [{"id": text, "title": title, "sentences": [text]} for title, text in samples]
+        Path(f"{part}.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    row = vsbench.run("lead", "titles", ".", debug=True).iloc[0]
+    assert [row.rougeL, row.rougeL_new, row.rouge1_new, row.rouge2_new] == pytest.approx(
+        [60, 40, 40, 100 / 3]
+    )
+
 
 def test_text_and_frames_on_real_talks(real):
     settings = {"model": "google/bert_uncased_L-2_H-128_A-2", "epochs": 1, "max_tokens": 96, "max_title": 6}
-    table = vsbench.run(
-        "tcr", "titles", real / "titles/talks", settings=settings | {"threshold": -1, "beam": 2}
-    )
+    settings |= {"threshold": -1, "beam": 2, "keep_rounds": "all"}
+    table = vsbench.run("tcr", "titles", real / "titles/talks", settings=settings)
     assert table.chosen_epochs[0] == "2"
     assert "512-d" in table.features[0]
     assert 0 <= table.rougeL[0] <= 100
@@ -133,20 +160,23 @@ def test_a_test_sample_that_repeats_another_under_a_new_id(refused, folder, part
     assert read_folder(folder).folds[0].test == ["fresh"]
 
 
-@pytest.mark.parametrize("frames", [True, False])
-def test_the_title_command(cli, refused, folder, frames):
+@pytest.mark.parametrize(("method", "frames"), [("tcr", True), ("tcr", False), ("bert2bert", True)])
+def test_the_title_command(cli, refused, folder, method, frames):
     (folder / "features.h5").unlink()
     if frames:
         with h5py.File(folder / "features.h5", "w") as file:
             for line in (folder / "train.jsonl").read_text().splitlines():
                 file[json.loads(line)["id"]] = np.random.default_rng(0).random((6, 512))
-    cli("train", "tcr", "--data", folder, "--out", "model", *SMALL, *["--backbone=resnet18.a1_in1k"] * frames)
+    cli(
+        "train", method, "--data", folder, "--out", "model", *SMALL, *["--backbone=resnet18.a1_in1k"] * frames
+    )
     write_clip("talk.mp4", 4, sound=None)
     Path("a.srt").write_text(TRANSCRIPTS["a.srt"])
     out, err = cli("title", "talk.mp4", "--model", "model", "--transcript", "a.srt", "--cover", "cover.jpg")
     assert 1 <= len(out.split()) <= 4
     assert Image.open("cover.jpg").size == (160, 96)
-    assert ("middle frame" in err) != frames
+    assert ("without frames, so the cover is the middle" in err) != frames
+    assert ("picks no cover" in err) == (method == "bert2bert")
     assert "titles task" in refused("summarize", "talk.mp4", "--model", "model", "--out", "a.json")
     if frames:
         assert cli("title", "talk.mp4", "--model", "model")[0].strip()

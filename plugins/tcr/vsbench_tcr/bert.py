@@ -1,39 +1,44 @@
-"""Builds the generator: from a pretrained BERT, as a tiny untrained one, or from a saved model."""
+"""Builds a method's network: from a pretrained BERT, as a tiny untrained one, or from a saved model."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 import torch
 import transformers
 from tokenizers import Tokenizer
+from torch import nn
 
 from vsbench import Context, UserError, Weights
 from vsbench.compute import dtype_of
 from vsbench.io.errors import user_errors
-from vsbench_tcr.config import TINY, GeneratorConfig
+from vsbench_tcr.config import TINY, ModelConfig
 from vsbench_tcr.encoding import Codec, word_tokenizer
 from vsbench_tcr.item import Talk
-from vsbench_tcr.model import Generator
+
+M = TypeVar("M", bound=nn.Module)
 
 
 @dataclass(frozen=True)
-class Architecture:
+class Architecture(Generic[M]):
     """Everything about the model except its weights. It is saved too, so a saved model needs no download."""
 
+    network: Callable[[Any, Codec], M]
+    """Makes the model out of a BertForMaskedLM."""
     bert: transformers.BertConfig
     codec: Codec
 
-    def build(self, weights: Weights) -> Generator:
+    def build(self, weights: Weights) -> M:
         with torch.random.fork_rng(devices=[]):  # building must not move the training's generator
-            model = Generator(transformers.BertForMaskedLM(self.bert), self.codec)
+            model = self.network(transformers.BertForMaskedLM(self.bert), self.codec)
         with torch.no_grad():
             for name, parameter in model.named_parameters():
                 parameter.copy_(torch.tensor(weights[name]))
         return model
 
-    def frozen(self, weights: Weights, context: Context) -> Generator:
+    def frozen(self, weights: Weights, context: Context) -> M:
         return self.build(weights).to(context.device, dtype_of(context)).eval()
 
     def arrays(self) -> Weights:
@@ -42,16 +47,20 @@ class Architecture:
         return {"blueprint": np.frombuffer(json.dumps(parts).encode(), np.uint8)}
 
     @classmethod
-    def of(cls, arrays: Weights, config: GeneratorConfig) -> "Architecture":
+    def of(
+        cls, network: Callable[[Any, Codec], M], arrays: Weights, config: ModelConfig
+    ) -> "Architecture[M]":
         parts = json.loads(arrays["blueprint"].tobytes())
         codec = Codec(Tokenizer.from_str(parts["tokenizer"]), parts["dim"], config)
-        return cls(transformers.BertConfig.from_dict(parts["bert"]), codec)
+        return cls(network, transformers.BertConfig.from_dict(parts["bert"]), codec)
 
 
-def starting_point(train: Sequence[Talk], config: GeneratorConfig) -> tuple[Architecture, Weights]:
+def starting_point(
+    network: Callable[[Any, Codec], M], train: Sequence[Talk], config: ModelConfig
+) -> tuple[Architecture[M], Weights]:
     dim = next((talk.frames.shape[1] for talk in train if talk.frames is not None and config.frames), 0)
     if not dim and not config.text:
-        raise UserError("With text=false tcr needs frames, and this data has no features.h5.")
+        raise UserError("With text=false the model needs frames, and this data has no features.h5.")
     if config.model == TINY:
         tokenizer = word_tokenizer(train)
         sizes = {
@@ -67,11 +76,11 @@ def starting_point(train: Sequence[Talk], config: GeneratorConfig) -> tuple[Arch
         transformers.logging.disable_progress_bar()
         with user_errors(f"Can't load the model {config.model}", OSError, ValueError):
             if (kind := transformers.AutoConfig.from_pretrained(config.model).model_type) != "bert":
-                raise ValueError(f"it is a {kind}, and tcr needs a BERT")
+                raise ValueError(f"it is a {kind}, not a BERT")
             tokenizer = transformers.AutoTokenizer.from_pretrained(config.model).backend_tokenizer
             bert = transformers.BertForMaskedLM.from_pretrained(config.model, use_safetensors=True).float()
     if config.max_tokens > (limit := bert.config.max_position_embeddings):
         raise UserError(f"{config.model} takes at most {limit} tokens. Lower max_tokens.")
     codec = Codec(tokenizer, dim, config)
-    weights = {name: value.detach().numpy() for name, value in Generator(bert, codec).named_parameters()}
-    return Architecture(bert.config, codec), weights
+    weights = {name: value.detach().numpy() for name, value in network(bert, codec).named_parameters()}
+    return Architecture(network, bert.config, codec), weights

@@ -9,7 +9,7 @@ import regex
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers
 
 from vsbench import Array
-from vsbench_tcr.config import GeneratorConfig
+from vsbench_tcr.config import ModelConfig
 from vsbench_tcr.item import Talk
 from vsbench_tcr.rouge import UNSPACED
 
@@ -58,8 +58,13 @@ def cut(sentences: Iterable[Sequence[int]], room: int) -> list[Sequence[int]]:
     return kept
 
 
+def padded(rows: Sequence[Sequence[int]], pad: int) -> Array:
+    longest = max(map(len, rows))
+    return np.array([[*row, *[pad] * (longest - len(row))] for row in rows])
+
+
 class Codec:
-    def __init__(self, tokenizer: Tokenizer, dim: int, config: GeneratorConfig) -> None:
+    def __init__(self, tokenizer: Tokenizer, dim: int, config: ModelConfig) -> None:
         """`dim` is the width of the frame features, and 0 for a model without frames."""
         self.tokenizer, self.dim, self.config = tokenizer, dim, config
         tokenizer.no_truncation()

@@ -13,7 +13,8 @@ import torch
 from torch import Tensor, nn
 
 from vsbench.compute import tensor
-from vsbench_tcr.encoding import Codec, Sample
+from vsbench_tcr.config import GeneratorConfig
+from vsbench_tcr.encoding import Codec, Sample, padded
 
 Memory = list[tuple[Tensor, Tensor]]
 """Each layer's keys and values."""
@@ -25,18 +26,20 @@ class Source:
     """Of shape (samples, heads, length, size)."""
     bias: Tensor
     """(samples, length), minus infinity at padding."""
-    lengths: Tensor
+    title_starts: Tensor
+    """(samples,) the position of each title's first token."""
 
     def rows(self, rows: Tensor) -> "Source":
         memory = [(key[rows], value[rows]) for key, value in self.memory]
-        return Source(memory, self.bias[rows], self.lengths[rows])
+        return Source(memory, self.bias[rows], self.title_starts[rows])
 
 
 class Generator(nn.Module):
     def __init__(self, bert: Any, codec: Codec) -> None:
         """`bert` is a BertForMaskedLM, whose modules and weights this uses."""
         super().__init__()
-        self.codec, self.heads = codec, bert.config.num_attention_heads
+        assert isinstance(codec.config, GeneratorConfig)
+        self.codec, self.config, self.heads = codec, codec.config, bert.config.num_attention_heads
         self.embeddings, self.layers, self.head = bert.bert.embeddings, bert.bert.encoder.layer, bert.cls
         self.project = nn.Linear(codec.dim, bert.config.hidden_size) if codec.dim else None
 
@@ -51,6 +54,16 @@ class Generator(nn.Module):
             x = x.masked_scatter(tokens[..., None] < 0, self.project(frames.to(weight.dtype)))
         position = torch.arange(tokens.shape[1], device=weight.device)
         return self.place(x, position, 0), tensor(np.array([len(row) for row in rows]), weight.device)
+
+    def title_starts(self, lengths: Tensor) -> Tensor:
+        """The position of each title's first token, given the lengths of the sources.
+
+        Refinement changes those lengths, and a model writes badly at positions where it has seen no title.
+        So by default a title starts where it would after the longest source that fits.
+        """
+        if self.config.title_position == "after-source":
+            return lengths
+        return torch.full_like(lengths, self.config.max_tokens - self.config.max_title - 1)
 
     def place(self, x: Tensor, position: Tensor, segment: int) -> Tensor:
         tables = self.embeddings
@@ -69,7 +82,7 @@ class Generator(nn.Module):
             if len(memory) < len(self.layers):  # nothing reads the last layer's output for the source
                 logits = self._query(attention, x) @ key.mT + bias[:, None, None]
                 x = finish(layer, attention.dropout(logits.softmax(-1)) @ value, x)
-        return Source(memory, bias, lengths)
+        return Source(memory, bias, self.title_starts(lengths))
 
     def decode(
         self, source: Source, tokens: Tensor, past: Memory | None = None
@@ -83,7 +96,7 @@ class Generator(nn.Module):
         earlier = past[0][0].shape[3] if past else 0
         order = torch.arange(earlier + new, device=tokens.device)
         x = self.embeddings.word_embeddings(tokens)
-        x = self.place(x, source.lengths[:, None, None] + order[earlier:], 1)
+        x = self.place(x, source.title_starts[:, None, None] + order[earlier:], 1)
         causal = (order <= order[earlier:, None]).log().to(x.dtype)
         memory = []
         for index, (layer, (keys, values)) in enumerate(zip(self.layers, source.memory, strict=True)):
@@ -113,8 +126,3 @@ def finish(layer: Any, mixed: Tensor, x: Tensor) -> Tensor:
     x = layer.attention.output(mixed.movedim(1, -2).flatten(-2), x)
     out: Tensor = layer.output(layer.intermediate(x), x)
     return out
-
-
-def padded(rows: Sequence[Sequence[int]], pad: int) -> Any:
-    longest = max(map(len, rows))
-    return np.array([[*row, *[pad] * (longest - len(row))] for row in rows])

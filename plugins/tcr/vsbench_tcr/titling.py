@@ -70,7 +70,8 @@ def title_video(video: Path, model: Path, transcript: Path | None, cover: Path |
     prediction = saved.restore(context).predict_all([Talk(sentences, (), frames)])[0]
     if cover:
         if prediction["cover"] is None:
-            warn(f"{model} was trained without frames, so the cover is the middle frame.")
+            reason = "picks no cover" if with_frames else "was trained without frames"
+            warn(f"{model} {reason}, so the cover is the middle frame.")
         index = count // 2 if prediction["cover"] is None else prediction["cover"]
         picture = io.BytesIO()
         clip.stills(times[index : index + 1])[0].save(picture, kind, quality=92)
