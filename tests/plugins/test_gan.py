@@ -1,34 +1,37 @@
 """The summarizers that descend from SUM-GAN."""
 
-from dataclasses import replace
+from itertools import islice
 
+import numpy as np
 import pytest
 import torch
 
+from benchmarks.plain_gan import FORMS
 from vsbench import Context
+from vsbench.core.registry import get_method
 from vsbench.summarization.samples import random_video
-from vsbench_baselines.gan import sumgan
-from vsbench_baselines.gan.config import SumGanConfig
 
 
-def test_sumgan_losses_by_hand():
-    losses = sumgan.losses(torch.tensor([0.1, 0.3]), torch.tensor(2.0), torch.tensor([0.9, 0.4]), delta=0.5)
-    expected = {"encoder": 2.3, "decoder": 2.36, "discriminator": 0.01 + 0.16}
-    assert {name: loss.item() for name, loss in losses.items()} == pytest.approx(expected)
+def fit(name, videos, **settings):
+    method = get_method(name)
+    return method.fit(videos, method.config(**{"width": 8} | settings), Context(0, "cpu"))
 
 
-def test_each_sumgan_update_reaches_its_own_part_and_the_compression():
+@pytest.mark.parametrize("name", FORMS)
+def test_the_updates_are_those_of_the_plain_form(name):
+    settings = {"width": 8, "lr": 3e-3} | {
+        "sumgan": {"discriminator_skip": 1},
+        "csnet": {"decay_after": 1},
+        "sum-sr": {"reconstructor_epochs": 2, "epochs": 2},
+        "ac-sumgan": {"lr": 3e-4},
+    }.get(name, {})
+    if name != "sum-sr":
+        settings["discriminator_lr"] = 5e-3
+    videos = [random_video(steps, seed=steps) for steps in (13, 1, 62 if name == "ac-sumgan" else 6)]
+    ours = [each.weights() for each in islice(fit(name, videos, **settings), 3)]
     torch.manual_seed(0)
-    model = sumgan.SumGan(32, SumGanConfig(width=8))
-    parts = model.parts()
-    for name, part in parts.items():
-        gradients = torch.autograd.grad(model(torch.tensor(random_video(12).features), name), part)
-        assert sum(each.abs().sum() > 0 for each in gradients) >= len(part) - 1  # softmax ignores one bias
-    assert set.intersection(*map(set, parts.values())) == set(model.scorer.compress.parameters())
-
-
-def test_sumgan_moves_its_mean_score_to_delta():
-    config = replace(SumGanConfig(), width=8, epochs=12, delta=0.2, lr=0.01)
-    video = random_video(20)
-    means = [each.predict(video).mean() for each in sumgan.fit([video] * 2, config, Context())]
-    assert abs(means[-1] - 0.2) < 0.1 < abs(means[0] - 0.2)
+    plain = FORMS[name](videos, get_method(name).config(**settings), 0)
+    for weights, expected in zip(ours[1:], plain, strict=False):
+        for key, value in expected.items():
+            moved = np.linalg.norm(value - ours[0][key])
+            assert np.linalg.norm(weights[key] - value) < 0.01 * moved, key

@@ -1,0 +1,158 @@
+"""SUM-SR (Li et al., 2024): a selector and a reconstructor that train in turns, with no discriminator."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from vsbench import Array, Checkpoint, Context, Video, Weights
+from vsbench.compute import load_weights, tensor, weights_of
+from vsbench.signals import unit_range
+from vsbench_baselines.gan.config import SumSrConfig
+from vsbench_baselines.gan.losses import length_loss
+from vsbench_baselines.gan.networks import AttentionAutoencoder, Scorer
+from vsbench_baselines.gan.training import Gradients, Means, Update, checkpoint, dim_of
+from vsbench_baselines.scoring import restored
+
+TEMPERATURE = 0.5
+BUDGET = 0.15
+"""The share of a video that a summary holds, and that the reconstructor learns from."""
+FIRST_CANDIDATE = 6
+"""The first selector epoch that can be kept."""
+
+
+class Selector(Scorer):
+    def __init__(self, dim: int, width: int) -> None:
+        super().__init__(dim, width, outputs=2)
+
+    def logits(self, features: Tensor, compressed: Tensor) -> Tensor:
+        # The first entry of a softmax over two is the sigmoid of their difference.
+        keep, drop = self.outputs(compressed).unbind(1)
+        return (keep - drop) / TEMPERATURE
+
+
+class Reconstructor(nn.Module):
+    def __init__(self, dim: int, width: int) -> None:
+        super().__init__()
+        self.autoencoder = AttentionAutoencoder(dim, width)
+        self.out = nn.Linear(width, dim)
+
+    def error(self, features: Tensor, weights: Tensor) -> Tensor:
+        """The mean squared error of rebuilding (steps, dim) features from their product with (steps,)."""
+        decoded, _ = self.autoencoder((features * weights[:, None])[None])
+        return F.mse_loss(self.out(decoded.squeeze(0)), features)
+
+
+def random_steps(steps: int, rng: np.random.Generator) -> Array:
+    """(steps,) of 0 and 1, with at least one 1."""
+    return (rng.permutation(steps) < max(1, int(BUDGET * steps))).astype(np.float32)
+
+
+def summary_steps(video: Video, scores: Array) -> Array:
+    """(steps,), with 1 in the shots that a knapsack picks by their steps' mean score."""
+    lengths, room = video.shot_lengths, int(BUDGET * video.n_frames)
+    sums, counts = (np.bincount(video.shot_of_step, each, len(lengths)) for each in (scores, None))
+    best, helps = np.zeros(room + 1), np.zeros((len(lengths), room + 1), bool)
+    for shot in np.flatnonzero(lengths <= room):
+        length = lengths[shot]
+        with_shot = best[: room + 1 - length] + sums[shot] / max(1, counts[shot])
+        helps[shot, length:] = with_shot > best[length:]
+        best[length:] = np.maximum(best[length:], with_shot)
+    chosen = np.zeros(len(lengths), np.float32)
+    for shot in reversed(range(len(lengths))):
+        if helps[shot, room]:
+            chosen[shot], room = 1, room - lengths[shot]
+    return chosen[video.shot_of_step]
+
+
+class SelectorEpoch(NamedTuple):
+    epoch: int
+    summary_error: float
+    length: float
+
+
+def best_epoch(epochs: Sequence[SelectorEpoch], candidates: Sequence[SelectorEpoch]) -> SelectorEpoch:
+    """The released rule, sign included: the greatest summary error less length loss.
+
+    Each of the two is scaled to 0..1 over all the epochs.
+    """
+    _, errors, lengths = np.array(epochs).T
+    merit = dict(zip(epochs, unit_range(errors) - unit_range(lengths), strict=True))
+    return max(candidates, key=lambda each: merit[each])
+
+
+def without_beaten(candidates: dict[SelectorEpoch, Weights]) -> dict[SelectorEpoch, Weights]:
+    """Saves memory: an epoch that is worse than another on both counts loses, whatever the scaling."""
+    return {
+        one: weights
+        for one, weights in candidates.items()
+        if not any(
+            other.summary_error > one.summary_error and other.length < one.length for other in candidates
+        )
+    }
+
+
+def fit(train: Sequence[Video], config: SumSrConfig, context: Context) -> Iterator[Checkpoint]:
+    videos = [tensor(video.features, context.device) for video in train]
+    dim, rng = videos[0].shape[1], np.random.default_rng(context.seed)
+    selector, reconstructor = Selector(dim, config.width), Reconstructor(dim, config.width)
+    gradients = Gradients(nn.ModuleList([selector, reconstructor]).to(context.device))
+
+    def train_reconstructor(stage: str) -> None:
+        """It learns to rebuild a video from a few random steps. The epoch with the least error is kept."""
+        update = Update(gradients, config.lr, reconstructor)
+        least, kept = np.inf, weights_of(reconstructor)
+        for epoch in range(1, config.reconstructor_epochs + 1):
+            means = Means()
+            for features in videos:
+                shown = tensor(random_steps(len(features), rng), context.device)
+                update.minimise(error := reconstructor.error(features, shown))
+                means.add(error=error)
+            stats = means.result()
+            context.log(stage, epoch, config.reconstructor_epochs, **stats)
+            if stats["error"] < least:
+                least, kept = stats["error"], weights_of(reconstructor)
+        load_weights(reconstructor, kept)
+
+    @torch.no_grad()
+    def measure() -> dict[str, float]:
+        means = Means()
+        for video, features in zip(train, videos, strict=True):
+            scores = selector(features).sigmoid()
+            shown = tensor(summary_steps(video, scores.cpu().numpy()), context.device)
+            error = reconstructor.error(features, shown)
+            means.add(summary_error=error, length=length_loss(scores, config.delta))
+        return means.result()
+
+    def train_selector(stage: str) -> SelectorEpoch:
+        """It learns weights from which the fixed reconstructor can rebuild a video."""
+        update = Update(gradients, config.lr, selector)
+        epochs, candidates = [], dict[SelectorEpoch, Weights]()
+        for epoch in range(1, config.epochs + 1):
+            means = Means()
+            for features in videos:
+                scores = selector(features).sigmoid()
+                error = reconstructor.error(features, scores)
+                update.minimise(error + length_loss(scores, config.delta))
+                means.add(error=error)
+            measured = measure()
+            context.log(stage, epoch, config.epochs, **means.result(), **measured)
+            epochs.append(SelectorEpoch(epoch, **measured))
+            if epoch >= min(FIRST_CANDIDATE, config.epochs):
+                candidates = without_beaten(candidates | {epochs[-1]: weights_of(selector)})
+        best = best_epoch(epochs, list(candidates))
+        load_weights(selector, candidates[best])
+        return best
+
+    yield checkpoint(selector)
+    for number in range(1, config.rounds + 1):
+        train_reconstructor(f"reconstructor {number}")
+        kept = train_selector(f"selector {number}")
+        yield checkpoint(selector, **kept._asdict())
+
+
+def load(weights: Weights, config: SumSrConfig, context: Context) -> Checkpoint:
+    return restored(Selector(dim_of(weights), config.width), weights, context.device)
