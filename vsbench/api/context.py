@@ -36,12 +36,15 @@ class Context:
         precision: str = "auto",
         *,
         validation: Sequence[Any] = (),
+        labels: Sequence[Any] = (),
         progress: Progress = lambda *_: None,
         stage_path: Callable[[object], Path] | None = None,
     ) -> None:
         check_hardware(device, precision)
         self.seed = seed
         self.validation = validation
+        self.labels = labels
+        """For a supervised method, the label of each training item. Others get none."""
         self.progress = progress
         self.curves: dict[str, list[dict[str, float]]] = {}
         self.seconds_saved = 0.0

@@ -1,13 +1,19 @@
 """What a plugin describes a method with: its `fit` function, its settings and its checkpoints."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, is_dataclass
 from pkgutil import resolve_name
 from typing import Any, Literal, TypeVar
 
 from vsbench.api.context import Context
+from vsbench.io.errors import UserError
 
 T = TypeVar("T")
+Seen = Literal["none", "validation", "training", "test"]
+"""Which labels a result has seen. If it saw several kinds, it goes by the last of them in this list."""
+VALIDATION_SCORE = "validation_score"
+"""The statistic that vsbench adds to each checkpoint, where a rule selects on validation labels."""
 
 
 @dataclass(frozen=True)
@@ -32,18 +38,31 @@ class Checkpoint:
 
 @dataclass(frozen=True)
 class Rule:
-    """Which checkpoint counts: the last one, or the one with the least or greatest `stat` from `start` on."""
+    """Which checkpoint counts: the last one, or the one with the least or greatest `stat` from `start` on.
 
-    kind: Literal["last", "least", "greatest"] = "last"
+    "validation" takes the one that scores best on the fold's validation items, or the last if there are none.
+    """
+
+    kind: Literal["last", "least", "greatest", "validation"] = "last"
     stat: str = ""
     start: int = 0
 
     def __post_init__(self) -> None:
-        if self.kind not in ("last", "least", "greatest"):
-            raise ValueError(f"a Rule's kind is 'last', 'least' or 'greatest', not {self.kind!r}")
+        if self.kind not in ("last", "least", "greatest", "validation"):
+            raise ValueError(
+                f"a Rule's kind is 'last', 'least', 'greatest' or 'validation', not {self.kind!r}"
+            )
+        if self.kind == "validation" and self.stat:
+            raise ValueError("Rule('validation') takes no statistic: it uses the task's first metric")
+
+    @property
+    def needs_stat(self) -> bool:
+        return self.kind in ("least", "greatest")
 
     def __str__(self) -> str:
         start = f" from checkpoint {self.start} on" if self.start else ""
+        if self.kind == "validation":
+            return f"best on the validation videos{start}, or last if there are none"
         return "last" if self.kind == "last" else f"{self.kind} {self.stat}{start}"
 
 
@@ -74,13 +93,28 @@ class Method:
     """
     deterministic: bool = False
     """Whether the method draws no random number. If so, one job serves all the seeds."""
+    streams: Sequence[str] = ()
+    """The streams that it needs in `video.streams`, such as ("text",)."""
+    optional_streams: Sequence[str] = ()
+    """Streams that it uses if the user gives them. With and without them, it has different rows."""
+    supervised: bool = False
+    """Whether it trains on labels, which it then finds in `context.labels`."""
 
     def __post_init__(self) -> None:
         if not is_dataclass(self.config):
             raise TypeError(f"the config of {self.name} must be a dataclass")
         self.config()  # every setting needs a default
-        if self.select.kind != "last" and (not self.select.stat or self.select.start < 0):
+        if self.select.needs_stat and (not self.select.stat or self.select.start < 0):
             raise ValueError(f"the Rule of {self.name} needs a statistic, and a start of 0 or more")
+        for names in (self.streams, self.optional_streams):
+            if isinstance(names, str) or not all(re.fullmatch(r"[\w-]+", name) for name in names):
+                raise ValueError(f'the streams of {self.name} must be a tuple of words, such as ("text",)')
+
+    def streams_from(self, given: Mapping[str, T]) -> dict[str, T]:
+        """Those of the given streams that the method declares. It refuses to go without one that it needs."""
+        if absent := [name for name in self.streams if name not in given]:
+            raise UserError(f"{self.name} needs the stream '{absent[0]}'. Add --stream {absent[0]}=FILE.")
+        return {name: given[name] for name in sorted({*self.streams, *self.optional_streams} & given.keys())}
 
 
 def setting(default: T, description: str, *, output: bool = False, **bounds: float) -> T:

@@ -11,6 +11,11 @@ from vsbench.io.files import digest
 Keys = Annotated[list[int | str], Field(min_length=1)]
 
 
+def _optional(default: Any, **bounds: Any) -> Any:
+    """A key that is written only where it is set, so that a protocol without it keeps its identity."""
+    return Field(default=default, exclude_if=lambda value: value == default, **bounds)
+
+
 class _Table(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -20,13 +25,14 @@ class Split(_Table):
 
     test: Keys
     train: Keys | None = None
+    validation: Keys | None = _optional(None)
 
 
 class Sweep(_Table):
     """The values to train with, and the name of the selection rule that chooses among them."""
 
     setting: ClassVar[str] = "delta"
-    rule: Literal["fixed", "per-dataset", "per-fold", "label-free"] = "fixed"
+    rule: Literal["fixed", "per-dataset", "per-fold", "label-free", "validation"] = "fixed"
     values: list[Annotated[float, Field(ge=0, le=1)]] = Field(default=[0.5], min_length=1)
 
     @model_validator(mode="after")
@@ -52,6 +58,8 @@ class Protocol(_Table):
     folds: Annotated[int, Field(ge=1)] | Annotated[list[Split], Field(min_length=1)] = 5
     splits: str = ""
     """The name of the split file that `folds` were read from."""
+    validation: float = _optional(0.0, ge=0, lt=1)
+    """The share of each fold's training videos to hold out for validation, if the fold names none."""
     numbering: Literal["file", "standard"] | None = None
     """What `video_N` means, where a file numbers a standard dataset's videos in an order of its own."""
     seeds: int = Field(default=5, ge=1)

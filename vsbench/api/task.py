@@ -8,6 +8,9 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from vsbench.io.arrays import LazyArray
+from vsbench.io.errors import UserError
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
@@ -28,6 +31,16 @@ class Fold:
 
 
 @dataclass(frozen=True)
+class Stream:
+    """Describes a further set of features for a dataset's items."""
+
+    features: str
+    """What made them."""
+    dim: int
+    checksum: str
+
+
+@dataclass(frozen=True)
 class Dataset:
     """Everything that a method may receive. Items are dataclasses, and test items carry no label."""
 
@@ -37,13 +50,18 @@ class Dataset:
     """What made the features, as shown beside every figure."""
     backbone: str | None = None
     synthetic: bool = False
+    streams: Mapping[str, Stream] = field(default_factory=dict)
+    """The streams that the items carry."""
 
     @property
     def dim(self) -> int:
         """The width of the items' frame features, or 0 if they have none."""
         values = (value for item in self.items.values() for value in vars(item).values())
-        arrays = (value for value in values if hasattr(value, "ndim"))
-        return next((int(each.shape[1]) for each in arrays if each.ndim == 2 and each.dtype.kind == "f"), 0)
+        return next((int(each.shape[1]) for each in values if _holds_features(each)), 0)
+
+
+def _holds_features(value: Any) -> bool:
+    return isinstance(value, LazyArray) or (getattr(value, "ndim", 0) == 2 and value.dtype.kind == "f")
 
 
 class Judge(ABC):
@@ -99,6 +117,8 @@ class Task(ABC):
     """Metrics that only put another one in context. No row is called the best in them."""
     blind: Sequence[str] = ()
     """The reference methods that never look at a pixel."""
+    supervised: bool = False
+    """Whether training items carry their own labels. If so, rows that saw training labels rank too."""
 
     def column(self, metric: str, figure: str) -> str:
         """The column for a metric's "sd", "low", "high", "p_value" or "tied_with_best", such as tau_low."""
@@ -138,6 +158,30 @@ class Task(ABC):
     @abstractmethod
     def samples(self) -> Dataset:
         """A tiny synthetic dataset with awkward items, for `vsbench check`."""
+
+    def add_streams(
+        self, dataset: Dataset, protocol: Protocol | None, path: Path, files: Mapping[str, Path]
+    ) -> Dataset:
+        """The dataset at `path`, with these streams on its items. There is no protocol in `vsbench train`."""
+        raise UserError(f"The {self.name} task has no streams. Drop --stream.")
+
+    def training_labels(self, protocol: Protocol | None, path: Path, keys: Sequence[str]) -> Sequence[Any]:
+        """What a supervised method gets as `context.labels`, for these training items."""
+        if not self.supervised:
+            raise UserError(f"The {self.name} task has no training labels for a supervised method.")
+        return ()
+
+    def validation_judge(self, protocol: Protocol, path: Path, keys: Sequence[str]) -> Judge:
+        """A Judge that holds the labels of these validation items, and no others."""
+        raise UserError(f"The {self.name} task can't select on validation labels.")
+
+    def sample_streams(self, item: Any, names: Sequence[str]) -> Any:
+        """For `vsbench check`: one of the samples, with synthetic streams of these names."""
+        return item
+
+    def sample_labels(self, items: Sequence[Any]) -> Sequence[Any]:
+        """For `vsbench check`: synthetic training labels for these samples."""
+        return ()
 
     def fingerprint(self, item: Any) -> dict[str, Any]:
         """The fields of an item that go into a job's id. If any other field changes, nothing retrains."""

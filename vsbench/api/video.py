@@ -1,29 +1,87 @@
 """The input of a summarizer."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
-from vsbench.io.arrays import Array
+from vsbench.io.arrays import Array, LazyArray, loaded
+
+
+class Streams(Mapping[str, Array]):
+    """A read-only mapping of read-only arrays."""
+
+    def __init__(self, arrays: Mapping[str, Array | LazyArray]) -> None:
+        self.stored: dict[str, Array | LazyArray] = dict(getattr(arrays, "stored", arrays))
+
+    def __getitem__(self, name: str) -> Array:
+        if name not in self.stored:
+            raise KeyError(f"no stream '{name}': declare it in the Method, and give it with --stream")
+        return loaded(self.stored[name])
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.stored
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.stored)
+
+    def __len__(self) -> int:
+        return len(self.stored)
+
+    def __repr__(self) -> str:
+        return repr(self.stored)
+
+
+class _Features:
+    """The field `features`. Given a LazyArray, it reads that whenever it is asked."""
+
+    def __get__(self, video: object, owner: object) -> Array:
+        if video is None:
+            raise AttributeError("features")  # which tells `dataclass` that there is no default
+        return loaded(vars(video)["features"])
+
+    def __set__(self, video: object, features: Array | LazyArray) -> None:
+        vars(video)["features"] = features
 
 
 @dataclass(frozen=True, eq=False)
 class Video:
     """One video as a summarizer sees it: read-only arrays, and no labels, path or name."""
 
-    features: Array
+    features: _Features = _Features()
     """(steps, dim) float32. Each row has unit length, or is all zero."""
-    picks: Array
+    picks: Array  # type: ignore[misc]
     """(steps,) the frame that each step was sampled from."""
-    n_frames: int
-    shots: Array
+    n_frames: int  # type: ignore[misc]
+    shots: Array  # type: ignore[misc]
     """(shots, 2) the first and last frame of each shot."""
+    streams: Mapping[str, Array] = field(default_factory=dict)
+    """Further features by name, such as "text". Each is (steps, its own dim), with rows like `features`."""
 
     def __post_init__(self) -> None:
-        for array in (self.features, self.picks, self.shots):
-            array.setflags(write=False)
+        object.__setattr__(self, "streams", streams := Streams(self.streams))
+        for array in (vars(self)["features"], self.picks, self.shots, *streams.stored.values()):
+            if not isinstance(array, LazyArray):
+                array.setflags(write=False)
+        for name, array in streams.stored.items():
+            if len(array.shape) != 2 or array.shape[0] != self.steps:
+                raise ValueError(f"the stream '{name}' has shape {array.shape}, not ({self.steps}, dim)")
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return replace(self, **{name: deepcopy(vars(self)[name], memo) for name in self.__match_args__})
+
+    def with_streams(self, streams: Mapping[str, Any]) -> Self:
+        """The same video with these streams. Unlike `dataclasses.replace`, it reads nothing from disk."""
+        return replace(self, features=vars(self)["features"], streams=streams)
 
     @property
     def steps(self) -> int:
-        return len(self.features)
+        return int(vars(self)["features"].shape[0])
+
+    @property
+    def dim(self) -> int:
+        """The width of `features`."""
+        return int(vars(self)["features"].shape[1])
 
     @property
     def shot_lengths(self) -> Array:

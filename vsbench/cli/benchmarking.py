@@ -4,11 +4,23 @@ import traceback
 from bdb import BdbQuit
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, cast
 
 from typer import Argument, Exit, Option
 
-from vsbench.cli.options import PROTOCOL_HELP, Data, Device, Precision, Runs, Settings, Splits, indices, pairs
+from vsbench.api.method import Seen
+from vsbench.cli.options import (
+    PROTOCOL_HELP,
+    Data,
+    Device,
+    Precision,
+    Runs,
+    Settings,
+    Splits,
+    Streams,
+    indices,
+    pairs,
+)
 from vsbench.io.errors import JobsFailed, UserError, warn
 
 FAILED, INTERRUPTED = 1, 130
@@ -20,6 +32,7 @@ def run(
     data: Data = None,
     download: Annotated[bool, Option("--download", help="Fetch the dataset if it isn't there")] = False,
     settings: Settings = None,
+    streams: Streams = None,
     seeds: Annotated[int | None, Option(help="How many seeds [default: the protocol's]")] = None,
     folds: Annotated[str | None, Option(help="Which folds, such as 0,1 [default: all]")] = None,
     splits: Splits = None,
@@ -58,6 +71,7 @@ def run(
             protocol,
             data,
             settings=pairs("--set", settings),
+            streams=pairs("--stream", streams),
             seeds=seeds,
             folds=indices("--folds", folds),
             splits=splits,
@@ -95,6 +109,9 @@ def score(
     name: Annotated[str, Option(help="The row's name")],
     protocol: Annotated[list[str], Option(help=PROTOCOL_HELP)],
     data: Data = None,
+    labels: Annotated[
+        str, Option(help="The labels that they saw: none, validation, training or test")
+    ] = "none",
     splits: Splits = None,
     runs: Runs = Path("runs"),
 ) -> None:
@@ -102,7 +119,16 @@ def score(
     from vsbench.cli.terminal import print_leaderboard
     from vsbench.workflows.score import score
 
-    score(predictions, name, protocol, data, splits=splits, runs=runs, render=print_leaderboard)
+    score(
+        predictions,
+        name,
+        protocol,
+        data,
+        labels=cast(Seen, labels),
+        splits=splits,
+        runs=runs,
+        render=print_leaderboard,
+    )
 
 
 def compare(

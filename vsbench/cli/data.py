@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 from vsbench.cli.options import Command, Device, Precision
+from vsbench.io.errors import UserError
 from vsbench.media import DEFAULT_BACKBONE
 
 app = Typer(help="Fetch, check and make datasets.", no_args_is_help=True, rich_markup_mode=None)
@@ -33,24 +34,42 @@ def check(file: Annotated[Path, Argument(help="An HDF5 dataset, or its folder")]
 
 @app.command(cls=Command)
 def extract(
-    videos: Annotated[list[Path], Argument(help="Video files, or folders of them")],
     out: Annotated[Path, Option(help="The HDF5 file to write or to add to")],
-    backbone: Annotated[str, Option(help="A timm model, or googlenet")] = DEFAULT_BACKBONE,
+    videos: Annotated[list[Path] | None, Argument(help="Video files, or folders of them")] = None,
+    captions: Annotated[
+        Path | None, Option(help="Embed this JSON file's captions, one per step of --like")
+    ] = None,
+    backbone: Annotated[
+        str | None,
+        Option(
+            help=f"A timm model or googlenet [default: {DEFAULT_BACKBONE}], or for captions a sentence model"
+        ),
+    ] = None,
     like: Annotated[Path | None, Option(help="Keep this annotated file's picks, shots and labels")] = None,
     shots: Annotated[str, Option(help="How many shots: rate (one per 5 s), penalty or a number")] = "rate",
     device: Device = "auto",
     precision: Precision = "auto",
 ) -> None:
-    """Make a dataset from video files. Running it again resumes."""
+    """Make a dataset from video files, or from captions. With video files, running it again resumes."""
     from vsbench.cli.bars import terminal_monitor
     from vsbench.workflows.extract import extract
+    from vsbench.workflows.extract_captions import extract_captions
 
+    if bool(videos) == bool(captions):
+        raise UserError("Give either video files or --captions.")
     monitor = terminal_monitor()
     with monitor.showing():
+        if captions:
+            if not like:
+                raise UserError("--captions needs --like, the dataset whose steps they describe.")
+            extract_captions(
+                captions, like, out, backbone=backbone, device=device, precision=precision, monitor=monitor
+            )
+            return
         failed = extract(
-            videos,
+            videos or (),
             out,
-            backbone=backbone,
+            backbone=backbone or DEFAULT_BACKBONE,
             like=like,
             shots=shots,
             device=device,

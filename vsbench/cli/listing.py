@@ -21,6 +21,11 @@ def methods(name: Annotated[str | None, Argument(help="Show this method's settin
     method = found[name]
     print(f"{name}: {method.description}\nFrom the package {registry().entry('method', name).package}.")
     print(f"The checkpoint that counts: {method.select}.")
+    for verb, names in {"needs": method.streams, "can use": method.optional_streams}.items():
+        if names:
+            print(f"It {verb} {' and '.join(f'--stream {each}=FILE' for each in names)}.")
+    if method.supervised:
+        print("It is supervised: it trains on the labels of its training videos.")
     defaults = asdict(method.config())
     rows = [[f.name, str(defaults[f.name]), f.metadata.get("description", "")] for f in fields(method.config)]
     if rows:

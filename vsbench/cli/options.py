@@ -15,6 +15,10 @@ Data = Annotated[Path | None, Option(help="The dataset's file or folder [default
 Runs = Annotated[Path, Option(help="The folder of stored jobs")]
 Splits = Annotated[Path | None, Option(help="A JSON or YAML split file, in place of the protocol's folds")]
 Settings = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="A method's setting")]
+Streams = Annotated[
+    list[str] | None,
+    Option("--stream", metavar="NAME=FILE", help="More features for methods that use them, as in text=FILE"),
+]
 Device = Annotated[str, Option(help="auto, cpu or cuda")]
 Precision = Annotated[str, Option(help="auto, float32 or bfloat16")]
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from vsbench.cli.options import Device, Precision, Settings, pairs
+from vsbench.cli.options import Device, Precision, Settings, Streams, pairs
 from vsbench.media import DEFAULT_BACKBONE, DEFAULT_METHOD
 
 
@@ -14,6 +14,7 @@ def train(
     data: Annotated[Path, Option(help="The dataset's file or folder")],
     out: Annotated[Path, Option(help="The model file to write")],
     settings: Settings = None,
+    streams: Streams = None,
     backbone: Annotated[str | None, Option(help="What made the features, if the dataset doesn't say")] = None,
     seed: Annotated[int, Option(min=0, max=2**24 - 1)] = 0,
     device: Device = "auto",
@@ -28,6 +29,7 @@ def train(
         data,
         out,
         settings=pairs("--set", settings),
+        streams=pairs("--stream", streams),
         backbone=backbone,
         seed=seed,
         device=device,

@@ -1,5 +1,6 @@
 """A benchmark is a protocol together with its task and the data files that it runs on."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,8 +27,9 @@ class Benchmark:
     def path(self) -> Path:
         return self.files[0]
 
-    def load(self) -> Dataset:
-        return self.task.load(self.protocol, self.path)
+    def load(self, streams: Mapping[str, Path] | None = None) -> Dataset:
+        dataset = self.task.load(self.protocol, self.path)
+        return self.task.add_streams(dataset, self.protocol, self.path, streams) if streams else dataset
 
     def judge(self) -> Judge:
         return self.task.judge(self.protocol, self.path)

@@ -6,8 +6,10 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from vsbench.api import Checkpoint, Context, Method, Weights
+from vsbench.api import Checkpoint, Context, Method, Video, Weights
 from vsbench.api.context import check_hardware
+from vsbench.api.method import Seen
+from vsbench.api.task import Stream
 from vsbench.api.weights import as_given
 from vsbench.core import settings
 from vsbench.core.registry import get_method, get_task, registry, upgraded, use_method
@@ -15,7 +17,8 @@ from vsbench.io.errors import UserError, user_errors
 from vsbench.io.files import Location, check_format
 from vsbench.io.tensor_files import read_tensors, write_tensors
 
-FORMAT = 1
+FORMAT = 2
+"""A model without streams is written in format 1, which is the same but for them."""
 UNKNOWN_BACKBONE = "unknown"
 
 
@@ -26,6 +29,9 @@ class ModelCard(BaseModel):
     settings: dict[str, Any]
     backbone: str
     dim: int
+    streams: dict[str, Stream] = {}
+    """The streams that it was trained with, and so needs."""
+    labels: Seen = "none"
     seed: int
     checkpoint: int
     state_dict: bool = False
@@ -38,7 +44,9 @@ class ModelCard(BaseModel):
 
 
 def save_model(path: Path, weights: Weights, card: ModelCard) -> None:
-    write_tensors(path, weights, {"format": str(FORMAT), "card": card.model_dump_json()})
+    write_tensors(
+        path, weights, {"format": str(FORMAT if card.streams else 1), "card": card.model_dump_json()}
+    )
 
 
 def read_model(path: Path) -> tuple[Weights, ModelCard]:
@@ -74,8 +82,22 @@ class Model:
     def __call__(self, item: Any) -> Any:
         if hasattr(item, "features") and (dim := item.features.shape[1]) != self.card.dim:
             raise UserError(f"{self.path} was trained on {self.card.dim}-d features, and these are {dim}-d.")
+        if isinstance(item, Video):
+            item = item.with_streams({name: self._stream(item, name) for name in self.card.streams})
         with user_errors("The model's prediction is unusable", ValueError):
             return get_task(self.method.task).accept(item, self._checkpoint.predict_all([item])[0])
+
+    def _stream(self, video: Video, name: str) -> Any:
+        made = self.card.streams[name]
+        if name not in video.streams:
+            raise UserError(
+                f"{self.path} needs the stream '{name}', of {made.features}, and this video lacks it."
+            )
+        if (dim := video.streams[name].shape[1]) != made.dim:
+            raise UserError(
+                f"{self.path} needs a stream '{name}' of {made.features}, and this one is {dim}-d."
+            )
+        return video.streams[name]
 
     @cached_property
     def _checkpoint(self) -> Checkpoint:

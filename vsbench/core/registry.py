@@ -106,7 +106,7 @@ def all_methods() -> list[Method]:
 
 def references(task: str) -> list[Method]:
     candidates = (entries[0].value for entries in registry().entries["method"].values())
-    return [get_method(method.name) for method in candidates if method.reference and method.task == task]
+    return [get_method(m.name) for m in candidates if m.reference and m.task == task and not m.streams]
 
 
 def upgraded(method: str, settings: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:

@@ -1,16 +1,18 @@
 """Sweep a setting, then select one of its values by a rule that declares which labels it sees.
 
 Every choice between results is made here: the delta of a protocol, the checkpoint of a job, the oracle's
-checkpoint, and the point of a grid that ranks. A rule gets test scores only if it declares `labels="test"`.
+checkpoint, and the point of a grid that ranks. A rule gets test scores only if it declares `labels="test"`,
+and a job computes validation scores only for a rule that declares `labels="validation"`.
 """
 
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from statistics import fmean
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from vsbench.api import Rule
+from vsbench.api.method import VALIDATION_SCORE, Seen
 
 FALLBACK_DELTA = 0.5
 LARGEST_RATIO = 1.5
@@ -21,7 +23,7 @@ class Candidate(NamedTuple):
 
     value: Any
     stats: Mapping[str, float]
-    """Figures that were computed without any label."""
+    """Figures that were computed without any test label."""
     test_score: float = math.nan
     seed: int = 0
     fold: int = 0
@@ -29,7 +31,7 @@ class Candidate(NamedTuple):
 
 class SelectionRule(NamedTuple):
     name: str
-    labels: Literal["none", "test"]
+    labels: Seen
     merit: Callable[[Candidate], tuple[float, ...]]
     """Higher is better. Each number only breaks ties in the numbers before it."""
     per_fold: bool = True
@@ -52,13 +54,15 @@ def select(rule: SelectionRule, candidates: Iterable[Candidate]) -> list[Candida
 def checkpoint_rule(rule: Rule) -> SelectionRule:
     """A method's own rule. If no checkpoint from `start` on has the statistic, the last one wins."""
 
+    validates = rule.kind == "validation"
+
     def merit(checkpoint: Candidate) -> tuple[float, ...]:
-        stat = checkpoint.stats.get(rule.stat, math.nan)
+        stat = checkpoint.stats.get(VALIDATION_SCORE if validates else rule.stat, math.nan)
         if rule.kind == "last" or checkpoint.value < rule.start or not math.isfinite(stat):
             return 0, checkpoint.value
-        return 1, stat if rule.kind == "greatest" else -stat
+        return 1, -stat if rule.kind == "least" else stat
 
-    return SelectionRule(str(rule), "none", merit)
+    return SelectionRule(str(rule), "validation" if validates else "none", merit)
 
 
 def chosen_checkpoint(rule: Rule, stats: Iterable[Mapping[str, float]]) -> int:
@@ -92,6 +96,7 @@ PROTOCOL_RULES = {
     for rule in (
         SelectionRule("fixed", "none", lambda only: ()),
         SelectionRule("label-free", "none", _movement),
+        SelectionRule("validation", "validation", lambda each: (each.stats.get(VALIDATION_SCORE, 0),)),
         SelectionRule("per-fold", "test", _test_score),
         SelectionRule("per-dataset", "test", _test_score, per_fold=False),
     )

@@ -85,6 +85,17 @@ def named_files(method: Method, resolved: Mapping[str, Any]) -> list[Path]:
     return [each for each in paths if os.path.exists(each) and not Path.cwd().is_relative_to(each.resolve())]  # noqa: PTH110
 
 
+def unused_streams(methods: Collection[Method], given: Mapping[str, Any]) -> list[str]:
+    """The given streams that no method declares. If a method is also left without one, a name is misspelt."""
+    declared = {name for method in methods for name in (*method.streams, *method.optional_streams)}
+    unused = [name for name in given if name not in declared]
+    if unused and (wanted := declared - given.keys()):
+        raise unknown("stream", unused[0], wanted)
+    for method in methods:
+        method.streams_from(given)
+    return unused
+
+
 def grid(values: Mapping[str, Any]) -> list[dict[str, Any]]:
     """Every combination of the settings' values. A list, or text with commas, gives several values."""
     axes = {name: _choices(value) for name, value in values.items()}

@@ -10,10 +10,11 @@ from vsbench.io.errors import UserError, user_errors
 from vsbench.io.files import read_text
 
 _PARTS = {"train": "train_keys", "test": "test_keys"}
+_VALIDATION = ("val_keys", "valid_keys", "validation_keys")
 
 
 def read_splits(path: Path) -> list[dict[str, list[str]]]:
-    """Each fold's `train` and `test` keys, as the file spells them."""
+    """Each fold's `train`, `test` and perhaps `validation` keys, as the file spells them."""
     content = read_text(path)
     with user_errors(f"{path} can't be parsed", ValueError, RecursionError, yaml.YAMLError):
         match path.suffix.lower():
@@ -28,13 +29,19 @@ def read_splits(path: Path) -> list[dict[str, list[str]]]:
     if not (entries and isinstance(entries, list) and all(map(_is_split, entries))):
         raise UserError(f"{path} must be a list of splits, each with lists `train_keys` and `test_keys`.")
     return [
-        {part: [str(key).strip().replace("\\", "/") for key in entry[name]] for part, name in _PARTS.items()}
+        {part: [str(key).strip().replace("\\", "/") for key in keys] for part, keys in _parts(entry).items()}
         for entry in entries
     ]
 
 
+def _parts(entry: dict[str, Any]) -> dict[str, Any]:
+    parts = {part: entry.get(name) for part, name in _PARTS.items()}
+    validation = next(filter(None, map(entry.get, _VALIDATION)), None)
+    return parts | {"validation": validation} if validation else parts
+
+
 def _is_split(entry: Any) -> bool:
-    lists = [entry.get(name) for name in _PARTS.values()] if isinstance(entry, dict) else [None]
+    lists = _parts(entry).values() if isinstance(entry, dict) else [None]
     return all(keys and isinstance(keys, list) and {*map(type, keys)} <= {str, int} for keys in lists)
 
 

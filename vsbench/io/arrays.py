@@ -1,6 +1,7 @@
 """Array types, and helpers for frame features."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,6 +13,27 @@ Weights: TypeAlias = Mapping[str, Array]
 
 ROUNDING = 0.01
 """The farthest that saving in 16 bits, as float16 or bfloat16, moves a unit vector, with room to spare."""
+
+
+@dataclass(frozen=True, slots=True)
+class LazyArray:
+    """Stands for a float32 array that stays on disk. `read` is called each time that it is needed."""
+
+    read: Callable[[], Array]
+    shape: tuple[int, ...]
+    checksum: str
+    """A hash of its content, which goes into jobs' ids in its place."""
+
+    def __deepcopy__(self, memo: object) -> "LazyArray":
+        return self
+
+
+def loaded(array: Array | LazyArray) -> Array:
+    if not isinstance(array, LazyArray):
+        return array
+    values = array.read()
+    values.setflags(write=False)
+    return values
 
 
 def unit_length(features: Array) -> Array:

@@ -6,7 +6,12 @@ from contextlib import contextmanager
 from difflib import get_close_matches
 from importlib.util import find_spec
 
-EXTRAS = {"video": ("av", "timm", "torchvision"), "slurm": ("submitit",), "tensorboard": ("tensorboard",)}
+EXTRAS = {
+    "video": ("av", "timm", "torchvision"),
+    "captions": ("transformers",),
+    "slurm": ("submitit",),
+    "tensorboard": ("tensorboard",),
+}
 MOST_LISTED = 60
 
 

@@ -11,9 +11,11 @@ from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
+from vsbench.io.arrays import LazyArray
 from vsbench.io.errors import UserError, user_errors
 
 T = TypeVar("T")
+QUICK_TO_HASH = 2**25
 Location: TypeAlias = str | Path
 
 
@@ -70,6 +72,8 @@ def digest(value: Any) -> str:
 
 
 def _content(value: Any) -> Any:
+    if isinstance(value, LazyArray):
+        return ["<f4", value.shape, value.checksum]
     if is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in fields(value)}
     return [value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
@@ -94,6 +98,12 @@ def stamp(path: Path) -> tuple[str, int, int, int, int]:
     return str(path.absolute()), stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
 
 
+def file_version(path: Path) -> str:
+    """A value that changes whenever the file does: its hash, or its stamp's if it is slow to read."""
+    known = stamp(path)
+    return file_digest(path) if known[2] <= QUICK_TO_HASH else digest(known)
+
+
 def natural_key(name: str) -> list[int | str]:
     """A sort key that puts video_2 before video_10."""
     return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", name))]
@@ -112,3 +122,9 @@ def check_format(path: Path, found: int, newest: int) -> None:
 
 def as_path(location: Location | None) -> Path | None:
     return None if location is None else Path(location).expanduser().absolute()
+
+
+def as_paths(locations: Mapping[str, Location] | None) -> dict[str, Path]:
+    if not isinstance(locations, Mapping | None):
+        raise UserError('Give streams as a dict of names and files, such as {"text": "captions.h5"}.')
+    return {name: Path(each).expanduser().absolute() for name, each in (locations or {}).items()}

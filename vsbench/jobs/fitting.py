@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vsbench.api import Checkpoint, Context, Method, Rule, Task, Weights
+from vsbench.api import Checkpoint, Context, Dataset, Method, Rule, Task, Weights
 from vsbench.api.weights import is_state_dict, snapshot
 from vsbench.core.models import ModelCard
+from vsbench.core.registry import get_task
 from vsbench.core.selection import Candidate, checkpoint_rule, select
 from vsbench.io.errors import UserError
 from vsbench.jobs.store import Result
@@ -19,6 +20,11 @@ def checkpoints(method: Method, train: Sequence[Any], config: Any, context: Cont
     """Run the method's `fit`, and yield each checkpoint after reporting it as progress."""
     epoch, epochs, stages = -1, getattr(config, "epochs", None), None
     reported: set[str] = set()
+    method.streams_from(getattr(train[0], "streams", {}) if train else dict.fromkeys(method.streams))
+    if method.supervised and not (context.labels or get_task(method.task).supervised):
+        raise UserError(
+            f"{method.name} is supervised, and there are no labels. Train it with `vsbench train`."
+        )
     for epoch, checkpoint in enumerate(method.fit(tuple(train), config, context)):
         if not isinstance(checkpoint, Checkpoint):
             raise TypeError(f"{method.name} yielded a {type(checkpoint).__name__}, not a Checkpoint")
@@ -30,7 +36,7 @@ def checkpoints(method: Method, train: Sequence[Any], config: Any, context: Cont
         yield checkpoint
     if epoch < 0:
         raise ValueError(f"{method.name} yielded no checkpoint")
-    if epoch > 0 and method.select.kind != "last" and method.select.stat not in reported:
+    if epoch > 0 and method.select.needs_stat and method.select.stat not in reported:
         raise UserError(
             f"{method.name} chooses its checkpoint by '{method.select.stat}', and never reports it. "
             f"Its checkpoints report {', '.join(sorted(reported)) or 'no statistic'}."
@@ -67,11 +73,13 @@ def fit_and_predict(
     config: Any,
     context: Context,
     chosen: Chosen,
+    validate: Callable[[Checkpoint], Checkpoint],
 ) -> tuple[list[Result], Checkpoint]:
     """Each test set's predictions at every checkpoint, and the last checkpoint. Only training is timed."""
     rows, stats, seconds = [], [], -time.perf_counter()
     for number, checkpoint in enumerate(checkpoints(method, train, config, context)):
         seconds += time.perf_counter()
+        checkpoint = validate(checkpoint)
         rows.append([predict(task, checkpoint, test) for test in tests])
         stats.append(stats_of(checkpoint))
         chosen.offer(number, checkpoint)
@@ -102,7 +110,7 @@ class SavedWeights(NamedTuple):
 
 
 def model_of(
-    method: Method, settings: Mapping[str, Any], backbone: str, dim: int, seed: int, chosen: Chosen
+    method: Method, settings: Mapping[str, Any], backbone: str, dataset: Dataset, seed: int, chosen: Chosen
 ) -> tuple[Weights, ModelCard]:
     """The model of a training whose `chosen` kept SavedWeights."""
     if not chosen.kept:
@@ -111,7 +119,9 @@ def model_of(
         method=method.name,
         settings=dict(settings),
         backbone=backbone_name(backbone),
-        dim=dim,
+        dim=dataset.dim,
+        streams=dict(dataset.streams),
+        labels="training" if method.supervised else "none",
         seed=seed,
         checkpoint=chosen.number,
         state_dict=chosen.kept.state_dict,

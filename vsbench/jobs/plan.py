@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
 from itertools import product
@@ -12,13 +12,15 @@ from typing import Any
 from vsbench.api import Dataset, Method, Task
 from vsbench.api.protocol import Protocol
 from vsbench.core import settings
+from vsbench.core.benchmark import Benchmark
 from vsbench.core.registry import registry
 from vsbench.io.errors import UserError, unknown
-from vsbench.io.files import digest
+from vsbench.io.files import digest, file_version
 from vsbench.jobs.code_hash import code_of, content_of
 from vsbench.jobs.import_watcher import locate
 from vsbench.jobs.live_code import LiveCode
-from vsbench.jobs.store import Job, Request, Store
+from vsbench.jobs.store import Job, Request, Store, StreamFile
+from vsbench.jobs.supervision import Supervision, labels_hash
 
 JOB_VERSION = 1
 """Raise this when a change to the core alters what a job would predict."""
@@ -74,6 +76,8 @@ class Manifest:
     training: list[str]
     """For each fold, a hash of what the method trains on."""
     testing: list[str]
+    validation: list[int]
+    """How many validation items each fold has."""
 
     @classmethod
     def of(cls, dataset: Dataset, task: Task) -> "Manifest":
@@ -89,13 +93,14 @@ class Manifest:
                 for f in dataset.folds
             ],
             [digest([items[key] for key in fold.test]) for fold in dataset.folds],
+            [len(fold.validation) for fold in dataset.folds],
         )
 
 
-def training_key(request: Request, seed: int, manifest: Manifest, fold: int) -> list[Any]:
+def training_key(request: Request, seed: int, fold: int) -> list[Any]:
     """Everything besides the settings that decides how a method trains. Cached stages use this key too."""
     files = list(request.files.values())
-    return [request.method, request.source, files, seed, request.precision, manifest.training[fold]]
+    return [request.method, request.source, files, seed, request.precision, request.training[fold]]
 
 
 def job_id(training: list[Any], resolved: Mapping[str, Any], manifest: Manifest, fold: int) -> str:
@@ -172,6 +177,7 @@ class Planner:
     folds: Sequence[int] | None = None
     precision: str = "auto"
     origin: Mapping[str, str] = field(default_factory=dict)
+    streams: Mapping[str, Path] = field(default_factory=dict)
 
     @cached_property
     def runs(self) -> list[tuple[int, int]]:
@@ -193,14 +199,47 @@ class Planner:
         shared = {key: getattr(self.manifest, key) for key in ("inputs", "outline", "features", "synthetic")}
         shared |= {"protocol": self.protocol, "data": str(self.data), "tests": self.manifest.tests}
         shared |= {"training": self.manifest.training, "origin": self.origin}
-        return Request(**shared, **own, time=time.time())
+        return Request(**shared | own, time=time.time())
 
     def _sweep(self, method: Method) -> Sequence[float | None]:
         return self.protocol.sweep.values if swept_setting(method, self.protocol) else [None]
 
+    def _inputs(self, method: Method) -> tuple[Manifest, dict[str, Any]]:
+        """The dataset's hashes with the streams and labels that the method gets, and its request's fields."""
+        files = method.streams_from(self.streams)
+        for_delta = bool(swept_setting(method, self.protocol)) and self.protocol.sweep.rule == "validation"
+        if for_delta and not all(self.manifest.validation):
+            raise UserError(
+                f"{self.protocol.name} chooses delta on validation videos, and a fold has none. "
+                "Add `validation = 0.2` to it, or `val_keys` to its split file."
+            )
+        validated = for_delta or (method.select.kind == "validation" and any(self.manifest.validation))
+        if not (files or validated or method.supervised):
+            return self.manifest, {}
+        benchmark = Benchmark.find(self.protocol, self.data)
+        dataset = benchmark.load(files)
+        manifest = Manifest.of(dataset, benchmark.task) if files else self.manifest
+        seen = [Supervision.of(benchmark, fold, method.supervised, validated) for fold in dataset.folds]
+        training = [each.hashed_with(items) for each, items in zip(seen, manifest.training, strict=True)]
+        streams = {
+            name: StreamFile(**asdict(dataset.streams[name]), path=str(path), version=file_version(path))
+            for name, path in files.items()
+        }
+        labels = "training" if method.supervised else "validation" if validated else "none"
+        fields = {
+            "streams": streams,
+            "labels": labels,
+            "validated": validated,
+            "labels_hash": labels_hash(seen),
+        }
+        return replace(manifest, training=training), fields
+
     def _for_method(self, method: Method, resolved: Mapping[str, Any], versions: CodeVersions) -> Request:
         swept = swept_setting(method, self.protocol)
+        manifest, inputs = self._inputs(method)
         request = self.request(
+            **inputs,
+            training=manifest.training,
             method=method.name,
             **versions.of(method.name),
             files={str(path): content_of(path) for path in settings.named_files(method, resolved)},
@@ -212,7 +251,7 @@ class Planner:
         )
         # The swept value varies slowest, so that jobs that run side by side share no cached stage.
         for value, (seed, fold) in product(self._sweep(method), self.runs):
-            training = training_key(request, 0 if method.deterministic else seed, self.manifest, fold)
-            name = job_id(training, request.settings_with(value), self.manifest, fold)
+            training = training_key(request, 0 if method.deterministic else seed, fold)
+            name = job_id(training, request.settings_with(value), manifest, fold)
             request.jobs.append(Job(id=name, fold=fold, seed=seed, swept=value))
         return request

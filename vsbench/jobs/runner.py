@@ -1,17 +1,18 @@
-"""Carries out one training in this process, and stores its jobs. It never opens a label."""
+"""Carries out one training in this process, and stores its jobs. It never opens a test label."""
 
 import traceback
 from contextlib import ExitStack, nullcontext
 from copy import deepcopy
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from vsbench.api import Context, Dataset, Method
+from vsbench.api import Context, Dataset, Method, Video
 from vsbench.api.context import Progress
 from vsbench.api.protocol import Protocol
+from vsbench.core.benchmark import Benchmark
 from vsbench.core.models import UNKNOWN_BACKBONE, save_model
 from vsbench.core.registry import get_method, get_task, registry
 from vsbench.core.settings import configure
@@ -25,21 +26,25 @@ from vsbench.jobs.live_code import LiveCode
 from vsbench.jobs.plan import Manifest, job_id, shown_settings, training_key
 from vsbench.jobs.provenance import provenance
 from vsbench.jobs.store import Request
+from vsbench.jobs.supervision import Supervision
 from vsbench.jobs.tensorboard import also_to_tensorboard
 from vsbench.jobs.trainings import Training
 
 
 @lru_cache(maxsize=1)
-def open_dataset(protocol_json: str, data: str) -> tuple[Dataset, Manifest]:
+def open_dataset(
+    protocol_json: str, data: str, *streams: tuple[str, Path]
+) -> tuple[Benchmark, Dataset, Manifest]:
     protocol = Protocol.model_validate_json(protocol_json)
-    task = get_task(protocol.task)
-    dataset = task.load(protocol, Path(data))
-    return dataset, Manifest.of(dataset, task)
+    benchmark = Benchmark(protocol, get_task(protocol.task), [Path(data)])
+    dataset = benchmark.load(dict(streams))
+    return benchmark, dataset, Manifest.of(dataset, benchmark.task)
 
 
 def _copies(dataset: Dataset, keys: list[str]) -> list[Any]:
     """Each job gets copies, because torch can write to a read-only array and the next job reuses the data."""
-    return [replace(deepcopy(dataset.items[key])) for key in keys]
+    copies = (deepcopy(dataset.items[key]) for key in keys)
+    return [each if isinstance(each, Video) else replace(each) for each in copies]  # to be read-only again
 
 
 @cache
@@ -76,14 +81,19 @@ def run_training(training: Training, module: str, progress: Progress) -> None:
         code = _load(module, tuple(request.code.items())) if module else LiveCode(get_method(request.method))
     method, task = get_method(request.method), get_task(request.protocol.task)
     _check_plan(request, method)
-    dataset, manifest = open_dataset(request.protocol.model_dump_json(), request.data)
-    resolved = request.settings_with(first.swept)
+    streams = {name: Path(each.path) for name, each in request.streams.items()}
+    benchmark, dataset, manifest = open_dataset(
+        request.protocol.model_dump_json(), request.data, *streams.items()
+    )
+    resolved, fold = request.settings_with(first.swept), dataset.folds[first.fold]
+    supervision = Supervision.of(benchmark, fold, method.supervised, request.validated)
     for job in jobs:
-        key = training_key(request, job.seed, manifest, job.fold)
-        if job_id(key, resolved, manifest, job.fold) != job.id:
-            raise changed(request.data)
+        key = training_key(request, job.seed, job.fold)
+        same_training = supervision.hashed_with(manifest.training[job.fold]) == request.training[job.fold]
+        if not same_training or job_id(key, resolved, manifest, job.fold) != job.id:
+            raise changed(" or ".join(map(str, [request.data, *streams.values()])))
 
-    fold, tests = dataset.folds[first.fold], [_copies(dataset, dataset.folds[job.fold].test) for job in jobs]
+    tests = [_copies(dataset, dataset.folds[job.fold].test) for job in jobs]
     chosen = Chosen(method.select, SavedWeights.of if training.keeps_weights else lambda _: None)
     with ExitStack() as stack:
         if options.tensorboard:
@@ -93,13 +103,15 @@ def run_training(training: Training, module: str, progress: Progress) -> None:
             options.device,
             request.precision,
             validation=_copies(dataset, fold.validation),
+            labels=supervision.labels,
             progress=progress,
             stage_path=lambda stage: store.stage_path([key, stage]),
         )
         if module:
             stack.enter_context(watcher().watching(request, store))
         train, config = _copies(dataset, fold.train), configure(method, resolved)
-        results, last = fit_and_predict(task, method, train, tests, config, context, chosen)
+        validate = partial(supervision.validate, context.validation)
+        results, last = fit_and_predict(task, method, train, tests, config, context, chosen, validate)
 
     cost = {}
     if (item := task.cost_item(tests[0][0])) is not None:
@@ -113,7 +125,8 @@ def run_training(training: Training, module: str, progress: Progress) -> None:
         store.write(job, replace(result, cost=cost, provenance=made | context.hardware()))
     if training.keeps_weights:
         backbone = dataset.backbone or UNKNOWN_BACKBONE
-        weights, card = model_of(method, resolved, backbone, dataset.dim, first.seed, chosen)
+        weights, card = model_of(method, resolved, backbone, dataset, first.seed, chosen)
+        card.labels = request.labels
         card.precision = context.hardware().get("precision", "auto")
         for job, result in zip(jobs, results, strict=True):
             card.predictions = digest(result.predictions)

@@ -15,11 +15,15 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from vsbench.api import Rule
+from vsbench.api.method import Seen
 from vsbench.api.protocol import Protocol
+from vsbench.api.task import Stream
 from vsbench.io.errors import DamagedFile, user_errors
 from vsbench.io.files import check_format, digest, write_atomically
 
 FORMAT = 1
+REQUEST_FORMAT = 2
+"""A request with streams or labels has this format, so that no older vsbench ranks it as a plain one."""
 _JOB_FOLDERS = ("jobs", "weights", "logs", "failures", "slurm", "tensorboard")
 _JOB_ID = re.compile(r"(?:^|\.)([0-9a-f]{24})(?:\.[a-z5]+)?$")
 
@@ -34,6 +38,12 @@ class Job(BaseModel, frozen=True):
     seed: int
     swept: float | None = Field(default=None, validation_alias="delta", serialization_alias="delta")
     """The job's value of the setting that the protocol sweeps, or None if nothing is swept."""
+
+
+@dataclass(frozen=True)
+class StreamFile(Stream):
+    path: str
+    version: str
 
 
 class Request(BaseModel, frozen=True):
@@ -57,6 +67,14 @@ class Request(BaseModel, frozen=True):
     """The settings that the row's name shows."""
     precision: str = "auto"
     rule: Rule = Rule()
+    streams: dict[str, StreamFile] = {}
+    """The streams that the method got."""
+    labels: Seen = "none"
+    """The labels that its jobs saw. The protocol's choice of delta may see others."""
+    validated: bool = False
+    """Whether its jobs scored each checkpoint on their validation items."""
+    labels_hash: str = ""
+    """A hash of every fold's training and validation labels, as far as its jobs would see them."""
     protocol: Protocol
     data: str
     """The dataset's path. The next four fields are copied from its Manifest."""
@@ -79,7 +97,8 @@ class Request(BaseModel, frozen=True):
 
     @property
     def name(self) -> str:
-        return f"{self.method} {self.changed}".strip()
+        streams = f"streams={','.join(self.streams)}" * bool(self.streams)
+        return " ".join(filter(None, [self.method, self.changed, streams]))
 
     def describe(self, job: Job, *others: Job) -> str:
         """The name of a job, or of several that differ only in their fold."""
@@ -155,6 +174,8 @@ class Store:
 
     def record(self, *requests: Request) -> None:
         for request in requests:
+            if request.streams or request.labels != "none":
+                request = request.model_copy(update={"format": REQUEST_FORMAT})
             name = digest(
                 request.model_dump(
                     exclude={"time", "code", "training", "origin", "script", "read_from"}, by_alias=True
@@ -169,7 +190,7 @@ class Store:
         for path in sorted((self.root / "requests").glob("[!.]*.json")):
             try:
                 content = json.loads(path.read_bytes())
-                check_format(path, content["format"], FORMAT)
+                check_format(path, content["format"], REQUEST_FORMAT)
                 found.append(Request.model_validate(content | {"record": path}))
             except (ValueError, LookupError, TypeError, ValidationError):
                 damaged.append(f"{path} is damaged, and was left out. Repeat the command that made it.")

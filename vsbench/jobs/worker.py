@@ -1,4 +1,4 @@
-"""A process that runs one job after another. It never opens a label.
+"""A process that runs one job after another. It never opens a test label.
 
 Job specs come as JSON lines on standard input, and events leave as JSON lines on standard output. Whatever a
 method prints goes to its job's log.

@@ -8,10 +8,10 @@ from vsbench.core.registry import references
 from vsbench.io.errors import unknown
 from vsbench.jobs.plan import CodeVersions, Planner, grid_points
 from vsbench.jobs.store import Request, Store
-from vsbench.leaderboard.entries import Entry, entries, named, stored_requests
+from vsbench.leaderboard.entries import Entry, entries, named, row_key, stored_requests
 from vsbench.leaderboard.grouping import Grouper
 from vsbench.leaderboard.ranking import paired, rank
-from vsbench.leaderboard.rows import Row, blank_row, human_row, measured_row
+from vsbench.leaderboard.rows import Row, blank_row, human_row, measured_row, quoted_row
 from vsbench.leaderboard.tables import Leaderboard, Table, tell_apart
 
 
@@ -22,9 +22,11 @@ def leaderboard_of(store: Store, requests: Sequence[Request]) -> Leaderboard:
     for table in tables:
         own = table.requests[0]
         beside = [r for r in stored if (r.protocol.identity, r.inputs) == (own.protocol.identity, own.inputs)]
-        variants = {each.name for each in entries(beside, table.protocol, versions) if each.variant}
-        asked = entries(table.requests, table.protocol, versions)
-        rows = [_row(table, replace(each, variant=each.name in variants)) for each in asked]
+        known = {row_key(each.request): each for each in entries(beside, table.protocol, versions)}
+        rows = []
+        for each in entries(table.requests, table.protocol, versions):
+            whole = known.get(row_key(each.request), each)
+            rows.append(_row(table, replace(each, variant=whole.variant, streams=whole.streams)))
         table.rows = rank(rows, table.task)
     tell_apart(tables)
     return Leaderboard(tables)
@@ -40,7 +42,7 @@ def plan_references(tables: Sequence[Table], names: Sequence[str], versions: Cod
             manifest = scorer.info.manifest
             folds = {fold for each in _wanted(stored, names, table.protocol) for fold in each.folds}
             table.folds = sorted(folds or range(len(manifest.tests)))
-            have = {each.request.method for each in stored if each.is_default and not each.outdated}
+            have = {each.request.method for each in stored if each.is_plain and not each.outdated}
             methods = [m for m in references(table.task.name) if not names or m.name in names]
             points = grid_points([m for m in methods if m.name not in have], table.protocol, {})
             origin = table.requests[-1].origin if table.requests else {}
@@ -64,7 +66,7 @@ def build_leaderboard(
         if len(set(names)) == len(names) == 2:
             _pair(table, first={each.name for each in named(names[0], found, table.protocol)} | {names[0]})
         quoted = table.task.published(table.protocol) if published else []
-        table.rows = rank(table.rows + [Row(**each, kind="quoted") for each in quoted], table.task)
+        table.rows = rank(table.rows + [quoted_row(**each) for each in quoted], table.task)
     tables = [table for table in tables if table.rows]
     tell_apart(tables)
     return Leaderboard(tables)

@@ -11,7 +11,7 @@ from vsbench.core import settings
 from vsbench.core.registry import get_method, is_installed, upgraded
 from vsbench.core.selection import GRID_RULE, Candidate, select
 from vsbench.io.errors import UserError
-from vsbench.io.files import digest, natural_key
+from vsbench.io.files import digest, file_version, natural_key
 from vsbench.jobs.code_hash import content_of
 from vsbench.jobs.plan import CodeVersions, departures, protocol_settings, shown_settings
 from vsbench.jobs.store import Request, Store
@@ -32,10 +32,12 @@ class Entry:
     variant: bool = False
     asked: Sequence[Request] = ()
     """Every request for this row, with any version of the code, oldest first."""
+    streams: str = ""
+    """Its streams as its name shows them, such as "streams=text"."""
 
     @property
     def settings(self) -> str:
-        return _settings(self.request)
+        return f"{_settings(self.request)} {self.streams}".strip()
 
     @property
     def name(self) -> str:
@@ -44,6 +46,13 @@ class Entry:
     @property
     def is_default(self) -> bool:
         return not self.departures
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is the default row with no optional stream, which the method's bare name means."""
+        request = self.request
+        optional = get_method(request.method).optional_streams if _is_known(request) else ()
+        return self.is_default and not request.streams.keys() & set(optional)
 
     @property
     def folds(self) -> set[int]:
@@ -74,12 +83,12 @@ def stored_requests(store: Store) -> tuple[list[Request], list[str]]:
 
 def entries(requests: Sequence[Request], protocol: Protocol, versions: CodeVersions) -> list[Entry]:
     """One entry for each row, from the requests of one table, oldest first."""
-    rows: dict[tuple[str, str], list[Request]] = defaultdict(list)
+    rows: dict[object, list[Request]] = defaultdict(list)
     for request in requests:
         if _is_known(request):
             changed = shown_settings(get_method(request.method), request.settings, protocol)
             request = request.model_copy(update={"changed": changed})
-        rows[request.method, _settings(request)].append(request)
+        rows[row_key(request)].append(request)
     found = [_shown(asked, versions) for asked in rows.values()]
     for entry in found:
         request = entry.request
@@ -88,35 +97,62 @@ def entries(requests: Sequence[Request], protocol: Protocol, versions: CodeVersi
         else:
             differ = request.changed.split()
         entry.departures = len(differ) + (request.precision != "auto")
+        entry.streams = _streams(request, requests)
 
     _mark_variants(found)
     return found
 
 
+def row_key(request: Request) -> object:
+    """Equal for the requests of one row."""
+    return request.method, _settings(request), *((name, s.checksum) for name, s in request.streams.items())
+
+
+def _streams(request: Request, beside: Sequence[Request]) -> str:
+    """If the method ran with several files for one stream, the file's name tells them apart, or its hash."""
+    shown = []
+    for name, own in request.streams.items():
+        others = [
+            each.streams[name] for each in beside if each.method == request.method and name in each.streams
+        ]
+        rivals = {Path(each.path).stem for each in others if each.checksum != own.checksum}
+        stem = Path(own.path).stem
+        shown.append(f"{name}:{own.checksum[:6] if stem in rivals else stem}" if rivals else name)
+    return f"streams={','.join(shown)}" if shown else ""
+
+
 def _mark_variants(found: Sequence[Entry]) -> None:
-    """The rows of one method are a sweep of its settings. The row that the grid rule selects ranks."""
+    """One method's rows with the same streams are a sweep. The row that the grid rule selects ranks."""
     grids = defaultdict(list)
     for entry in sorted(found, key=lambda each: natural_key(each.name)):
         stats = {"finished": entry.finished, "folds": len(entry.folds), "changed_settings": entry.departures}
-        grids[entry.request.method].append(Candidate(entry.name, stats))
-    selected = {method: select(GRID_RULE, grid)[0].value for method, grid in grids.items()}
+        grids[entry.request.method, entry.streams].append(Candidate(entry.name, stats))
+    selected = {select(GRID_RULE, grid)[0].value for grid in grids.values()}
     for entry in found:
-        entry.variant = entry.name != selected[entry.request.method] and not entry.is_default
+        entry.variant = entry.name not in selected and not entry.is_default
 
 
 def named(name: str, among: Sequence[Entry], protocol: Protocol) -> list[Entry]:
     """The rows that a user means by `name`. A bare name means the default row, or all where there is none."""
     if own := [each for each in among if each.request.method == name]:
-        return [each for each in own if each.is_default] or own
+        return [each for each in own if each.is_plain] or own
     if exact := [each for each in among if each.name == name]:
         return exact
     method, _, typed = name.partition(" ")
     with suppress(UserError, ValueError):  # the same settings, in another order or spelling
         values = dict(pair.split("=", 1) for pair in typed.split())
         known = get_method(method)
+        streams = (
+            set() if "streams" in settings.names(known) else {*values.pop("streams", "").split(",")} - {""}
+        )
         resolved = settings.resolve(known, protocol_settings(known, protocol) | values)
         meant = shown_settings(known, resolved, protocol)
-        return [each for each in among if (each.request.method, each.settings) == (method, meant)]
+        return [
+            each
+            for each in among
+            if (each.request.method, _settings(each.request)) == (method, meant)
+            and each.request.streams.keys() == streams | set(known.streams)
+        ]
     return []
 
 
@@ -141,6 +177,9 @@ def _outdated(request: Request, versions: CodeVersions) -> str:
     else:
         files = files | request.script
     edited = [path for path, content in files.items() if content_of(Path(path)) != content]
+    for stream in request.streams.values():
+        if not Path(stream.path).is_file() or file_version(Path(stream.path)) != stream.version:
+            edited.append(stream.path)
     return f"made before {edited[0]} changed or moved" if edited else ""
 
 
@@ -155,7 +194,7 @@ def _shown(asked: Sequence[Request], versions: CodeVersions) -> Entry:
 
     groups: dict[str, list[Request]] = defaultdict(list)
     for request in asked:
-        groups[digest([request.source, list(request.files.values())])].append(request)
+        groups[digest([request.source, list(request.files.values()), request.labels_hash])].append(request)
     candidates = []
     for group in groups.values():
         finished = [request for request in group if stored(request) == len(request.jobs)]

@@ -100,7 +100,7 @@ def rows_called(name: str, rows: Sequence[StoredRow], store: Store) -> list[Stor
         own = [row for row in rows if row.table is table]
         found = {each.name for each in named(name, [row.entry for row in own], table.protocol)}
         meant += [row for row in own if row.name in found]
-    meant = [row for row in meant if row.entry.is_default or name != row.request.method]
+    meant = [row for row in meant if row.entry.is_plain or name != row.request.method]
     if not meant:
         names = sorted({row.name for row in rows}, key=natural_key)
         alike = [each for each in names if each.split()[0] == name.partition(" ")[0]]
@@ -110,6 +110,8 @@ def rows_called(name: str, rows: Sequence[StoredRow], store: Store) -> list[Stor
 
 def ambiguous(name: str, rows: Sequence[StoredRow]) -> UserError:
     places = "; ".join(f"{row.table.title}, from {row.request.data}" for row in rows)
+    if len({id(row.table) for row in rows}) == 1:
+        return UserError(f"'{name}' could be {' or '.join(repr(row.name) for row in rows)}. Name one.")
     return UserError(f"'{name}' is in several tables: {places}.\nChoose with --protocol, --data or --splits.")
 
 

@@ -30,6 +30,7 @@ def repeat_command(request: Request, jobs: Sequence[Mapping[str, Any]], keep_wei
         return _distinct((shlex.join(job.get("command", ())) for job in jobs), "; ")
     options: dict[str, Any] = {**request.origin, "data": request.data}
     if request.imported:
+        options |= {} if request.labels == "none" else {"labels": request.labels}
         return shlex.join(
             ["vsbench", "score", *request.read_from, *_words({"name": request.method} | options)]
         )
@@ -40,11 +41,14 @@ def repeat_command(request: Request, jobs: Sequence[Mapping[str, Any]], keep_wei
     if request.precision != "auto":
         options["precision"] = request.precision
     shown = {name: value for name, value in request.settings.items() if f" {name}=" in f" {request.changed}"}
+    streams = {name: each.path for name, each in request.streams.items()}
     if request.script is not None:
+        options |= {"streams": streams} if streams else {}
         options |= ({"settings": shown} if shown else {}) | ({"keep_weights": True} if keep_weights else {})
         arguments = ", ".join(f"{name}={value!r}" for name, value in options.items())
         return f"vsbench.run(Method({request.method!r}, ...), {arguments})"
     settings = [word for name, value in shown.items() for word in ("--set", f"{name}={value}")]
+    settings += [word for name, path in streams.items() for word in ("--stream", f"{name}={path}")]
     flags = ["--keep-weights"] * keep_weights
     return shlex.join(["vsbench", "run", request.method, *_words(options), *settings, *flags])
 

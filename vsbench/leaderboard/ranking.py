@@ -3,10 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import get_args
 
 import numpy as np
 
 from vsbench.api import Array, Task
+from vsbench.api.method import Seen
 from vsbench.leaderboard.rows import Row
 from vsbench.leaderboard.statistics import LEVEL, holm, interval, paired_p
 
@@ -54,14 +56,16 @@ def contenders(rows: Sequence[Row], metric: str) -> list[Row]:
 def rank(rows: list[Row], task: Task) -> list[Row]:
     """Rank the rows that compete, test them against each metric's best, and return all in display order.
 
-    A row competes if it is complete, covers every fold that any row does, keeps to the budget, uses no test
-    label, and is not a variant.
+    A row competes if it is complete, covers every fold that any row does, keeps to the budget, saw no label
+    (or in a supervised task, no test label), and is not a variant.
     """
     metric = next(iter(task.metrics))
     entrants = [row for row in rows if row.items and row.kind != "human"]
     folds = {fold for row in entrants for fold in row.items}
     complete = [row for row in entrants if row.items.keys() == folds]
-    competing = [row for row in complete if not (row.uses_test_labels or row.variant or row.over_budget)]
+    for row in rows:
+        row.apart = row.uses_test_labels if task.supervised else row.labels != "none"
+    competing = [row for row in complete if not (row.apart or row.variant or row.over_budget)]
     for row in competing:
         row.figures["rank"] = 1 + sum(other.figures[metric] > row.figures[metric] for other in competing)
     for contested in task.contested:
@@ -74,6 +78,7 @@ def rank(rows: list[Row], task: Task) -> list[Row]:
     def place(row: Row) -> tuple[object, ...]:
         value = row.figures.get(metric, -math.inf)
         unranked = "rank" not in row.figures
-        return row.kind == "quoted", row.uses_test_labels, row.kind == "human", unranked, -value
+        seen = row.apart * get_args(Seen).index(row.labels)
+        return row.kind == "quoted", seen, row.kind == "human", unranked, -value
 
     return sorted(rows, key=place)

@@ -6,11 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean, median, stdev
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
 from vsbench.api import Array, Task
+from vsbench.api.method import Seen
 from vsbench.api.protocol import Sweep
 from vsbench.core.selection import PROTOCOL_RULES, Candidate, SelectionRule, select
 from vsbench.io.errors import DamagedFile
@@ -31,7 +32,9 @@ class Row:
     settings: str = ""
     kind: str = "measured"
     """measured, imported, reference, human or quoted."""
-    uses_test_labels: bool = False
+    labels: Seen = "none"
+    apart: bool = False
+    """Whether the labels that it saw keep it from ranking."""
     variant: bool = False
     """Whether another row of the same method is the one that ranks."""
     over_budget: bool = False
@@ -45,6 +48,10 @@ class Row:
     @property
     def name(self) -> str:
         return f"{self.method} {self.settings}".strip()
+
+    @property
+    def uses_test_labels(self) -> bool:
+        return self.labels == "test"
 
     @property
     def is_trained(self) -> bool:
@@ -99,14 +106,21 @@ def blank_row(entry: Entry) -> Row:
     request, protocol = entry.request, entry.request.protocol
     row = Row(request.method, entry.settings, request=request, variant=entry.variant)
     row.kind = "imported" if request.imported else "measured"
-    row.uses_test_labels = _rule_of(request).labels == "test"
+    row.labels = max(request.labels, _rule_of(request).labels, key=get_args(Seen).index)
     seeds: dict[int, set[int]] = defaultdict(set)
     for job in request.jobs:
         seeds[job.fold].add(job.seed)
     least, most = min(map(len, seeds.values())), max(map(len, seeds.values()))
     row.figures = {"seeds": least, "folds": len(seeds), "all_settings": json.dumps(request.settings)}
-    if row.uses_test_labels:
-        row.notes.append(f"{protocol.sweep.setting} chosen on test labels")
+    if (for_delta := _rule_of(request).labels) != "none":
+        row.notes.append(f"{protocol.sweep.setting} chosen on {for_delta} labels")
+    if request.rule.kind == "validation":
+        row.notes.append(
+            "checkpoint chosen on validation labels"
+            if request.validated
+            else "its last checkpoint counts, as there are no validation videos"
+        )
+    row.notes += [f"the stream '{name}' is {each.features}" for name, each in request.streams.items()]
     if least < max(most, protocol.seeds) and not request.imported:
         row.notes.append(f"{least if least == most else f'{least} to {most}'} of {protocol.seeds} seeds")
     if len(seeds) < len(request.tests):
@@ -200,6 +214,11 @@ def _over_runs(folds: Sequence[Mapping[Job, JobScores]], task: Task) -> dict[str
     figures |= {name: fmean(each[name] for each in steadiness if each) for name in steadiness[0]}
     cost = {name: median(each.cost[name] for each in runs if name in each.cost) for name in runs[0].cost}
     return figures | cost
+
+
+def quoted_row(uses_test_labels: bool = False, **fields: Any) -> Row:
+    """From one of `Task.published`."""
+    return Row(**{"labels": "test" if uses_test_labels else "none", **fields}, kind="quoted")
 
 
 def human_row(scorer: Scorer, folds: Iterable[int]) -> Row | None:

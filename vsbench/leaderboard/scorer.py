@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from vsbench.api import Judge
+from vsbench.api.method import VALIDATION_SCORE
 from vsbench.core.benchmark import Benchmark
 from vsbench.core.registry import registry
 from vsbench.core.selection import ORACLE, Candidate, chosen_checkpoint, select
@@ -47,7 +48,7 @@ class JobScores(Cached):
     oracle: float
     """The first metric at the checkpoint that the test labels would choose."""
     stats: dict[str, float]
-    """What a label-free rule may select on: the mean prediction before and after training."""
+    """For choosing delta: the mean prediction before and after training, and any validation score."""
     seconds: float | None
     cost: dict[str, float]
     hardware: str
@@ -115,6 +116,8 @@ class Scorer:
         if isinstance(result.predictions[0], np.ndarray):
             before, after = np.mean([each[[0, chosen]].mean(1) for each in result.predictions], 0).tolist()
             means = {"untrained_mean": before, "trained_mean": after}
+        if VALIDATION_SCORE in result.stats[chosen]:
+            means[VALIDATION_SCORE] = result.stats[chosen][VALIDATION_SCORE]
         return JobScores(
             curve=curve,
             chosen=chosen,

@@ -21,6 +21,12 @@ UNRANKED = Block(
 )
 REFERENCES = Block("References", "Simple rules that learn nothing. A method shows something by beating them.")
 HUMAN = Block("Annotators", "Not ranked. Each annotator is scored against the others.")
+VALIDATION_LABELS = Block(
+    "Tuned on validation labels", "Not ranked with the methods above, which saw no label at all."
+)
+TRAINING_LABELS = Block(
+    "Supervised", "Not ranked. These trained on labels, and show what labels are worth on this data."
+)
 TEST_LABELS = Block("Tuned on test labels", "Not ranked. Tuning on the test labels flatters a figure.")
 QUOTED = Block(
     "Quoted, with other features",
@@ -30,7 +36,8 @@ QUOTED = Block(
 QUOTED_TEST_LABELS = Block(
     "Quoted, and tuned on test labels", f"{QUOTED.note} They also tuned on test labels."
 )
-BLOCKS = (METHODS, VARIANTS, UNRANKED, REFERENCES, HUMAN, TEST_LABELS, QUOTED, QUOTED_TEST_LABELS)
+BY_LABELS = {"validation": VALIDATION_LABELS, "training": TRAINING_LABELS, "test": TEST_LABELS}
+BLOCKS = (METHODS, VARIANTS, UNRANKED, REFERENCES, HUMAN, *BY_LABELS.values(), QUOTED, QUOTED_TEST_LABELS)
 
 IMPORTED = "imported predictions, which may have been made from other features"
 
@@ -38,8 +45,8 @@ IMPORTED = "imported predictions, which may have been made from other features"
 def block_of(row: Row) -> Block:
     if row.kind == "quoted":
         return QUOTED_TEST_LABELS if row.uses_test_labels else QUOTED
-    if row.uses_test_labels:
-        return TEST_LABELS
+    if row.apart:
+        return BY_LABELS[row.labels]
     if row.kind == "human":
         return HUMAN
     if not row.has("rank"):

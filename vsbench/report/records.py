@@ -25,6 +25,8 @@ def _identity(table: Table, row: Row) -> dict[str, Any]:
         "settings": row.settings,
         "features": row.figures.get("features", table.features),
         "kind": row.kind,
+        "streams": ",".join(row.request.streams) if row.request else "",
+        "labels": row.labels,
         "uses_test_labels": row.uses_test_labels,
         "variant": row.variant,
     }

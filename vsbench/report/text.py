@@ -61,7 +61,7 @@ def remarks(rows: Sequence[Row]) -> list[str]:
 
 
 def row_title(row: Row) -> str:
-    marks = {"quoted": row.kind == "quoted", "test labels": row.uses_test_labels, "variant": row.variant}
+    marks = {"quoted": row.kind == "quoted", f"{row.labels} labels": row.apart, "variant": row.variant}
     return row.name + "".join(f" ({mark})" for mark, applies in marks.items() if applies)
 
 
@@ -92,6 +92,8 @@ def standings(table: Table) -> TextTable:
     )
     if any(row.variant for row in table.rows):
         notes.append("Variants never rank, because picking the best of them would use the test labels.")
+    if any(row.apart and not row.uses_test_labels for row in table.rows):
+        notes.append("Only rows that saw no label rank. `vsbench compare A B` tests any two rows.")
     headings = ["#", "method", *(columns[name] for name in shown)]
     return TextTable(table.title, headings, rows, [*notes, *table.notes, legend], 2, findings(table))
 

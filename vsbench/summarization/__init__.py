@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -64,6 +66,28 @@ class Summarization(Task):
 
         return SummaryJudge(protocol, path)
 
+    def add_streams(
+        self, dataset: Dataset, protocol: Protocol | None, path: Path, files: Mapping[str, Path]
+    ) -> Dataset:
+        from vsbench.summarization.inputs import add_streams
+
+        return add_streams(dataset, protocol, path, files)
+
+    def training_labels(self, protocol: Protocol | None, path: Path, keys: Sequence[str]) -> list[Array]:
+        from vsbench.summarization.datasets.labels import read_importance
+        from vsbench.summarization.inputs import sources_of
+
+        sources, labels = sources_of(protocol, path)[1], list[Array]()
+        for _, group in groupby((sources[key] for key in keys), lambda each: each[0].path):
+            files, own = zip(*group, strict=True)
+            labels += read_importance(files[0], own).values()
+        return labels
+
+    def validation_judge(self, protocol: Protocol, path: Path, keys: Sequence[str]) -> Judge:
+        from vsbench.summarization.judge import SummaryJudge
+
+        return SummaryJudge(protocol, path, keys)
+
     def accept(self, item: Video, prediction: Any) -> Array:
         with np.errstate(over="ignore"):
             scores = np.asarray(prediction).astype(np.float32)
@@ -78,8 +102,18 @@ class Summarization(Task):
 
         return samples()
 
+    def sample_streams(self, item: Video, names: Sequence[str]) -> Video:
+        from vsbench.summarization.samples import projected
+
+        return item.with_streams({name: projected(item, seed) for seed, name in enumerate(names)})
+
+    def sample_labels(self, items: Sequence[Video]) -> list[Array]:
+        return [np.abs(item.features[:, 0]) for item in items]
+
     def fingerprint(self, item: Video) -> dict[str, Any]:
-        return {name: getattr(item, name) for name in ("features", "picks", "n_frames", "shots")}
+        stored = vars(item)  # where features stay on disk, this holds their hash
+        streams = {"streams": stored["streams"].stored} if item.streams else {}
+        return {name: stored[name] for name in ("features", "picks", "n_frames", "shots")} | streams
 
     def outline(self, item: Video) -> Any:
         return [item.picks, item.n_frames]
@@ -87,7 +121,10 @@ class Summarization(Task):
     def cost_item(self, like: Video) -> Video:
         from vsbench.summarization.samples import random_video
 
-        return random_video(COST_STEPS, like.features.shape[1])
+        streams = {
+            name: random_video(COST_STEPS, each.shape[1]).features for name, each in like.streams.items()
+        }
+        return random_video(COST_STEPS, like.dim).with_streams(streams)
 
     def published(self, protocol: Protocol) -> list[dict[str, Any]]:
         from vsbench.summarization.published import quoted_rows

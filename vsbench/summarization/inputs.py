@@ -1,11 +1,11 @@
 """Builds what summarizers receive. Nothing here reads a label."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from vsbench.api import Dataset, Fold, Video
+from vsbench.api import Dataset, Fold
 from vsbench.api.protocol import Protocol
 from vsbench.io.arrays import is_copy
 from vsbench.io.errors import UserError, user_errors
@@ -15,6 +15,10 @@ from vsbench.summarization.datasets.features import VideoFile, raise_problems, r
 from vsbench.summarization.datasets.folds import borrowed, resolve_folds
 from vsbench.summarization.datasets.identity import Evidence
 from vsbench.summarization.datasets.locate import borrowed_files, dataset_file
+from vsbench.summarization.datasets.streams import read_stream
+
+Sources = dict[str, tuple[VideoFile, str]]
+"""For each of a dataset's keys, the file that holds the video, and its key there."""
 
 
 def open_videos(path: Path, dataset: str = "") -> VideoFile:
@@ -26,23 +30,38 @@ def open_videos(path: Path, dataset: str = "") -> VideoFile:
 def folds_of(protocol: Protocol, source: VideoFile) -> list[Fold]:
     folds = resolve_folds(protocol, source.index, source.path)
     tested = {key for fold in folds for key in fold.test}
-    for key, fields in source.lacks.items():
-        if key in tested:
-            raise UserError(
-                f"{source.path}: {key} is a test video, and lacks `{'`, `'.join(fields)}`.\n"
-                "Add that, or only train on such videos: with `vsbench train`, or a protocol's `train_files`."
-            )
+    require_labels(source, tested, "test")
     return folds
 
 
+def require_labels(source: VideoFile, keys: Container[str], part: str) -> None:
+    for key, fields in source.lacks.items():
+        if key in keys:
+            raise UserError(
+                f"{source.path}: {key} is a {part} video, and lacks `{'`, `'.join(fields)}`.\n"
+                "Add that, or only train on such videos: with `vsbench train`, or a protocol's `train_files`."
+            )
+
+
 def load(protocol: Protocol, path: Path) -> Dataset:
-    """The dataset's videos and folds, with any training videos that come from other files."""
-    source = open_videos(path, protocol.dataset)
-    folds, items = folds_of(protocol, source), dict(source.videos)
+    return _dataset(*sources_of(protocol, path))
+
+
+def training_set(path: Path) -> Dataset:
+    return _dataset(*sources_of(None, path))
+
+
+def sources_of(protocol: Protocol | None, path: Path) -> tuple[VideoFile, Sources, list[Fold]]:
+    """The dataset's file, all its videos and its folds. With no protocol, one fold trains on every video."""
+    source = open_videos(path, protocol.dataset) if protocol else open_videos(dataset_file("", path))
+    items = {key: (source, key) for key in source.videos}
+    if not protocol:
+        return source, items, [Fold(list(items), [])]
+    folds = folds_of(protocol, source)
     for number, name in enumerate(protocol.train_files):
         more = open_videos(Path(name))
         _check_training_file(source, more, more.videos, "Take that file out of `train_files`.")
-        extra = {f"{number}/{key}": video for key, video in more.videos.items()}
+        extra = {f"{number}/{key}": (more, key) for key in more.videos}
         items |= extra
         for fold in folds:
             fold.train.extend(extra)
@@ -54,7 +73,7 @@ def load(protocol: Protocol, path: Path) -> Dataset:
             if absent := [alias for alias in wanted[origin] if alias not in keys]:
                 raise UserError(f"It trains on {absent[0]}, which {file} lacks.")
         _check_training_file(source, more, keys.values(), "Take it out of the split.")
-        items |= {f"{origin}/{key}": more.videos[key] for key in keys.values()}
+        items |= {f"{origin}/{key}": (more, key) for key in keys.values()}
         assert not isinstance(protocol.folds, int)
         for fold, split in zip(folds, protocol.folds, strict=True):
             used = {keys.get(str(alias)) for alias in split.train or ()}
@@ -65,14 +84,32 @@ def load(protocol: Protocol, path: Path) -> Dataset:
                 f"Fold {number} of {protocol.splits or protocol.name} leaves no video to train on. "
                 "Test fewer, or add `train_files`."
             )
-    return _dataset(source, items, folds)
+    return source, items, folds
+
+
+def add_streams(
+    dataset: Dataset, protocol: Protocol | None, path: Path, files: Mapping[str, Path]
+) -> Dataset:
+    """Only the videos that some fold uses need the streams, and only they are kept."""
+    source, items, folds = sources_of(protocol, path)
+    used = {key for fold in folds for key in (*fold.train, *fold.validation, *fold.test)}
+    keys, arrays, streams = [key for key in items if key in used], {}, {}
+    for name, file in files.items():
+        with user_errors(f"The stream '{name}' ({file}) doesn't fit", UserError):
+            if foreign := [items[key][0].path for key in keys if items[key][0] is not source]:
+                raise UserError(f"It can't cover the training videos of {foreign[0]}.")
+            arrays[name], streams[name] = read_stream(file, source, keys, protocol and protocol.numbering)
+    videos = {
+        key: dataset.items[key].with_streams({name: arrays[name][key] for name in files}) for key in keys
+    }
+    return replace(dataset, items=videos, streams=streams)
 
 
 def _check_training_file(source: VideoFile, more: VideoFile, keys: Iterable[str], remedy: str) -> None:
     """Refuse other features than the dataset's, and any video that the dataset holds itself."""
     if more.dim != source.dim or len({more.backbone, source.backbone} - {None}) > 1:
         raise UserError(
-            f"{more.path} has {_features(more)} features, and {source.path.name} has {_features(source)}."
+            f"{more.path} has {more.features} features, and {source.path.name} has {source.features}."
         )
     standard = {(source.index.dataset, name): key for key, name in source.index.standard.items()}
     by_steps = defaultdict(list)
@@ -89,17 +126,9 @@ def _check_training_file(source: VideoFile, more: VideoFile, keys: Iterable[str]
             )
 
 
-def training_set(path: Path) -> Dataset:
-    source = open_videos(dataset_file("", path))
-    return _dataset(source, source.videos, [Fold(list(source.videos), [])])
-
-
-def _dataset(source: VideoFile, items: dict[str, Video], folds: list[Fold]) -> Dataset:
+def _dataset(source: VideoFile, items: Sources, folds: list[Fold]) -> Dataset:
     standard = {each.downloads[0].sha256 for each in CATALOG.values()}
     if not source.backbone and source.dim == 1024 and file_digest(source.path) in standard:
         source = replace(source, backbone="googlenet-pool5")
-    return Dataset(items, folds, _features(source), source.backbone, source.synthetic)
-
-
-def _features(source: VideoFile) -> str:
-    return f"{source.backbone or source.path.stem} ({source.dim}-d)"
+    videos = {key: file.videos[own] for key, (file, own) in items.items()}
+    return Dataset(videos, folds, source.features, source.backbone, source.synthetic)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +15,7 @@ from vsbench.io.files import digest
 from vsbench.summarization.datasets.features import raise_problems
 from vsbench.summarization.datasets.labels import read_labels
 from vsbench.summarization.ground_truth import GroundTruth
-from vsbench.summarization.inputs import folds_of, open_videos
+from vsbench.summarization.inputs import folds_of, open_videos, require_labels
 from vsbench.summarization.metrics.fscore import against_others, f_scores, reduce, shifted
 from vsbench.summarization.metrics.knapsack import budget_notes
 
@@ -26,13 +26,15 @@ MAX_KNAPSACK_CELLS = 4 * 10**9
 
 
 class SummaryJudge(Judge):
-    def __init__(self, protocol: Protocol, path: Path) -> None:
+    def __init__(self, protocol: Protocol, path: Path, validation: Sequence[str] | None = None) -> None:
+        """It holds the labels of every test video, or else of the `validation` videos alone."""
         source = open_videos(path, protocol.dataset)
-        labels = read_labels(source, protocol.ranks, protocol.numbering)
+        require_labels(source, set(validation or ()), "validation")
+        labels = read_labels(source, protocol.ranks and not validation, protocol.numbering, validation)
         raise_problems(path, labels.problems)
         self.index = source.index
         self.tests = [fold.test for fold in folds_of(protocol, source)]
-        tested = dict.fromkeys(key for test in self.tests for key in test)
+        tested = dict.fromkeys(validation or (key for test in self.tests for key in test))
         # An average over only the videos that happen to have scores would mislead.
         scores = labels.scores if tested.keys() <= labels.scores.keys() else {}
         self.ground_truth = {

@@ -33,7 +33,8 @@ _TABLE_II = [
 
 def quoted_rows(protocol: Protocol) -> list[dict[str, Any]]:
     """The paper's rows if this protocol measures F as the paper did, and otherwise none."""
-    dataset, same = protocol.dataset, {"task", "folds", "budget", "reduction", "train_files", "transfer"}
+    dataset = protocol.dataset
+    same = {"task", "folds", "validation", "budget", "reduction", "train_files", "transfer"}
     if dataset not in ("summe", "tvsum") or protocol.numbering == "file":
         return []
     if protocol.model_dump(include=same) != load_protocol(f"{dataset}-5fold").model_dump(include=same):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from vsbench.api import Dataset, Fold, Video
+from vsbench.api import Array, Dataset, Fold, Video
 from vsbench.io.arrays import unit_length
 from vsbench.summarization.datasets.features import USUAL_STRIDE
 from vsbench.summarization.shots import shots_from_cuts
@@ -14,6 +14,11 @@ def random_video(steps: int, dim: int = 32, seed: int = 0, shot_steps: int = 10)
     features = unit_length(np.random.default_rng(seed).random((steps, dim)) ** 3)
     picks, n_frames = np.arange(steps) * USUAL_STRIDE, steps * USUAL_STRIDE
     return Video(features, picks, n_frames, shots_from_cuts(picks[shot_steps::shot_steps], n_frames))
+
+
+def projected(video: Video, seed: int) -> Array:
+    """(steps, 12) a stream that repeats, or is all zero, wherever the video's features do."""
+    return unit_length(video.features @ np.random.default_rng(seed).standard_normal((video.dim, 12)))
 
 
 def samples() -> Dataset:

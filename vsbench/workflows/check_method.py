@@ -2,8 +2,8 @@
 
 import subprocess
 import sys
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -37,9 +37,11 @@ class Suite:
     def fit(self, score_each: bool = True, seed: int = 0) -> tuple[list[str], Checkpoint]:
         """A hash of the test predictions at each checkpoint, or at just the last, and that checkpoint."""
         items, fold = self.samples.items, self.samples.folds[0]
-        context = Context(seed, "cpu", validation=[items[key] for key in fold.validation])
+        train = [items[key] for key in fold.train]
+        labels = get_task(self.method.task).sample_labels(train) if self.method.supervised else ()
+        context = Context(seed, "cpu", validation=[items[key] for key in fold.validation], labels=labels)
         hashes = []
-        for checkpoint in checkpoints(self.method, [items[key] for key in fold.train], self.config, context):
+        for checkpoint in checkpoints(self.method, train, self.config, context):
             if score_each:
                 hashes.append(self.predictions(checkpoint))
         return hashes or [self.predictions(checkpoint)], checkpoint
@@ -64,6 +66,16 @@ class Suite:
 
     def valid(self) -> None:
         _ = self.first
+
+    def with_streams(self, names: Sequence[str]) -> "Suite":
+        task, items = get_task(self.method.task), self.samples.items
+        return replace(
+            self,
+            samples=replace(self.samples, items={k: task.sample_streams(items[k], names) for k in items}),
+        )
+
+    def without_optional_streams(self) -> None:
+        self.with_streams(self.method.streams).valid()
 
     def repeats(self) -> None:
         if self.fit()[0] != self.first[0]:
@@ -97,9 +109,15 @@ def check(name: str | Method, values: Mapping[str, Any] | None = None) -> dict[s
     brief = {each: 2 for each in settings.names(method) if each.endswith("epochs")}
     config = settings.configure(method, {**brief, **method.trial, **(values or {})})
     suite = Suite(method, config, get_task(method.task).samples())
+    suite = suite.with_streams([*method.streams, *method.optional_streams])
     results = {"registering imports no torch": _fault_of(suite.no_torch)}
     for title, test in {
         "predictions are whole and finite on short, long and degenerate items": suite.valid,
+        **(
+            {"it works without its optional streams": suite.without_optional_streams}
+            if method.optional_streams
+            else {}
+        ),
         "a seed repeats": suite.repeats,
         **(
             {"it draws no random number, as it declares": suite.ignores_the_seed}

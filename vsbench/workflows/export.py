@@ -11,6 +11,7 @@ from vsbench.io.files import Location, as_path, check_output, format_for, write_
 from vsbench.jobs.kept_weights import read_weights
 from vsbench.leaderboard.lookup import Run, StoredRow, find_row
 from vsbench.leaderboard.provenance import repeat_command, row_provenance
+from vsbench.leaderboard.rows import blank_row
 from vsbench.report.predictions import FORMATS, curve_records, prediction_records, to_csv
 from vsbench.summarization.external.exported import FORMAT, MARK
 
@@ -36,7 +37,8 @@ def export(
     if (curves or not write) and (video or checkpoint != "selected"):
         raise UserError("--video and --checkpoint are for predictions, not for curves or a model. Drop them.")
     found = find_row(row, protocol, data, splits, runs)
-    check_output(out, *found.scorer.benchmark.files, as_path(found.request.origin.get("splits")))
+    streams = [Path(each.path) for each in found.request.streams.values()]
+    check_output(out, *found.scorer.benchmark.files, *streams, as_path(found.request.origin.get("splits")))
     if out.resolve().parent in [each.resolve() for each in found.store.folders]:
         raise UserError(f"{out} would lie among the stored jobs. Choose another folder for the output.")
     chosen = list(found.runs(fold, seed))
@@ -58,9 +60,12 @@ def export(
 def _about(row: StoredRow, runs: Sequence[Run]) -> dict[str, Any]:
     request = row.request
     names = {"method": request.method, "settings": row.entry.settings, "protocol": request.protocol.name}
-    return (
-        names | {"features": request.features} | row_provenance(request, [r.result.provenance for r in runs])
-    )
+    saw = {
+        "features": request.features,
+        "streams": ",".join(request.streams),
+        "labels": blank_row(row.entry).labels,
+    }
+    return names | saw | row_provenance(request, [run.result.provenance for run in runs])
 
 
 def _export_model(row: StoredRow, runs: Sequence[Run], out: Path) -> None:

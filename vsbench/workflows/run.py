@@ -10,8 +10,9 @@ from vsbench.api.context import check_hardware
 from vsbench.core.benchmark import Benchmark
 from vsbench.core.protocol_loader import load_protocol, origin_of
 from vsbench.core.registry import registry, use_method
+from vsbench.core.settings import unused_streams
 from vsbench.io.errors import JobsFailed, UserError, require_extra
-from vsbench.io.files import Location, as_list, as_path
+from vsbench.io.files import Location, as_list, as_path, as_paths
 from vsbench.jobs import slurm as scheduler
 from vsbench.jobs.local import run_missing
 from vsbench.jobs.monitor import Monitor, TextMonitor
@@ -31,6 +32,7 @@ def run(
     data: Location | None = None,
     *,
     settings: Mapping[str, Any] | None = None,
+    streams: Mapping[str, Location] | None = None,
     seeds: int | None = None,
     folds: Sequence[int] | None = None,
     splits: Location | None = None,
@@ -64,15 +66,20 @@ def run(
     if keep_weights and (names := [method.name for method in chosen if not method.load]):
         monitor.say(f"No weights are kept for a method that has no `load`: {', '.join(names)}.")
 
+    files = as_paths(streams)
+    if unused := unused_streams(chosen, files):
+        monitor.say(f"None of these methods uses the stream '{unused[0]}', so they run without it.")
+
     versions, requests = CodeVersions(store), []
     for location in as_list(protocol):
         loaded = load_protocol(location, splits)
         points = grid_points(chosen, loaded, settings)
         benchmark = Benchmark.find(loaded, fetch(loaded.dataset, as_path(data)) if download else data)
         manifest, origin = Manifest.of(benchmark.load(), benchmark.task), origin_of(location, splits)
-        requests += Planner(loaded, benchmark.path, manifest, seeds, folds, precision, origin).plan(
-            points, versions
-        )
+        if unused:
+            benchmark.load(files)  # a faulty file is refused all the same
+        planner = Planner(loaded, benchmark.path, manifest, seeds, folds, precision, origin, files)
+        requests += planner.plan(points, versions)
         benchmark.judge()  # reads the labels, so that a fault in them shows before any training
     options = Options(
         runs=store.root,
@@ -133,6 +140,7 @@ def _command(
     values |= {"folds": None if folds is None else ",".join(map(str, folds))}
     pairs = [(name, value) for name, value in values.items() if value not in (None, "auto")]
     pairs += [("set", f"{name}={request.settings[name]}") for name in given if name in request.settings]
+    pairs += [("stream", f"{name}={each.path}") for name, each in request.streams.items()]
     words = [word for name, value in pairs for word in (f"--{name}", str(value))]
     words += ["--keep-weights"] * options.keep_weights + ["--tensorboard"] * options.tensorboard
     return [

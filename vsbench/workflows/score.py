@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
+from vsbench.api.method import Seen
 from vsbench.core.benchmark import open_benchmark
 from vsbench.core.protocol_loader import origin_of
 from vsbench.core.registry import registry
-from vsbench.io.errors import UserError, warn
+from vsbench.io.errors import UserError, not_among, warn
 from vsbench.io.files import Location, as_list, digest
 from vsbench.jobs.plan import Manifest, Planner
 from vsbench.jobs.store import Job, Result, Store
@@ -27,17 +28,24 @@ def score(
     protocol: Location | Sequence[Location],
     data: Location | None = None,
     *,
+    labels: Seen = "none",
     splits: Location | None = None,
     runs: Location = "runs",
     render: Callable[[Leaderboard], Any] = to_python,
 ) -> Any:
-    """Put predictions that other code wrote on the leaderboard, and return their row as a DataFrame."""
+    """Put predictions that other code wrote on the leaderboard, and return their row as a DataFrame.
+
+    `labels` says which labels that code saw. An export of vsbench's own keeps its row's mark.
+    """
+    if labels not in (kinds := get_args(Seen)):
+        raise not_among("--labels", "value", labels, kinds)
     if not name.strip() or name == "human" or name in registry().entries["method"]:
         raise UserError(
             f"The name '{name}' is empty or belongs to an installed method. Choose another --name."
         )
     store, paths, requests = Store.at(runs), [Path(each) for each in as_list(predictions)], []
     exported = read_exports(paths)
+    labels = max([labels, *(each.labels for each in exported)], key=kinds.index)
     for location, benchmark in [(each, open_benchmark(each, data, splits)) for each in as_list(protocol)]:
         benchmark.require_summaries("score reads summarizers' scores")
         dataset = benchmark.load()
@@ -58,7 +66,9 @@ def score(
         source = digest([job.id for job in jobs])
         files = [str(path.absolute()) for path in paths]
         requests.append(
-            planner.request(method=name, source=source, imported=True, read_from=files, jobs=jobs)
+            planner.request(
+                method=name, source=source, imported=True, labels=labels, read_from=files, jobs=jobs
+            )
         )
         store.record(requests[-1])
     return render(leaderboard_of(store, requests))

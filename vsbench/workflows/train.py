@@ -9,9 +9,9 @@ import numpy as np
 from vsbench.api import Context, Dataset, Method
 from vsbench.core.models import Model, save_model
 from vsbench.core.registry import get_task, use_method
-from vsbench.core.settings import configure, resolve
+from vsbench.core.settings import configure, resolve, unused_streams
 from vsbench.io.errors import UserError
-from vsbench.io.files import Location, check_output
+from vsbench.io.files import Location, as_paths, check_output
 from vsbench.jobs.fitting import SavedWeights, fit_chosen, model_of
 from vsbench.jobs.monitor import Monitor, TextMonitor
 from vsbench.media import backbone_name
@@ -31,6 +31,7 @@ def train(
     out: Location,
     *,
     settings: Mapping[str, Any] | None = None,
+    streams: Mapping[str, Location] | None = None,
     backbone: str | None = None,
     seed: int = 0,
     device: str = "auto",
@@ -45,16 +46,25 @@ def train(
         raise UserError(
             f"{name} has no weights to save. Use it directly, as in `vsbench summarize --method {name}`."
         )
+    if unused := unused_streams([method], files := as_paths(streams)):
+        raise UserError(f"{name} doesn't use the stream '{unused[0]}'. Drop that --stream.")
     dataset = task.training_set(data)
+    dataset = task.add_streams(dataset, None, data, method.streams_from(files)) if files else dataset
     named_like_data = out.suffix in (".h5", ".hdf5", ".mat", ".tsv", ".jsonl")
-    check_output(out, data, *(data.rglob("*") if named_like_data else ()))
+    check_output(out, data, *files.values(), *(data.rglob("*") if named_like_data else ()))
     backbone, fold = _backbone(dataset, backbone), dataset.folds[0]
     items, validation = ([dataset.items[key] for key in keys] for keys in (fold.train, fold.validation))
 
-    context = Context(seed, device, precision, validation=validation, progress=monitor.of(name))
+    labels = task.training_labels(None, data, fold.train) if method.supervised else ()
+    if method.select.kind == "validation":
+        monitor.say(f"`train` uses no validation labels, so {name}'s last checkpoint is saved.")
+
+    context = Context(
+        seed, device, precision, validation=validation, labels=labels, progress=monitor.of(name)
+    )
     with monitor.showing():
         chosen = fit_chosen(method, items, config, context, SavedWeights.of)
-    weights, card = model_of(method, resolve(method, settings), backbone, dataset.dim, seed, chosen)
+    weights, card = model_of(method, resolve(method, settings), backbone, dataset, seed, chosen)
     if not all(np.isfinite(array).all() for array in weights.values()):
         raise UserError(f"{name} diverged: its weights hold NaN or infinity. Try a lower learning rate.")
     save_model(out, weights, card)

@@ -8,19 +8,26 @@ import numpy as np
 from vsbench.api import Array
 from vsbench.io.errors import user_errors
 from vsbench.io.files import atomic_path, cache_folder
+from vsbench.io.hdf5 import open_hdf5
 
 STRIDE = 15
 
 
 def demo_file() -> Path:
     path = cache_folder() / "demo" / "synthetic-2.h5"
-    if not path.exists():
+    if not (path.exists() and _has_gtscore(path)):
         with (
             user_errors(f"Can't write {path} (VSBENCH_DATA moves it)", OSError),
             atomic_path(path) as temporary,
         ):
             write_demo(temporary)
     return path
+
+
+def _has_gtscore(path: Path) -> bool:
+    """Version 0.1.0 wrote the same videos without it. Writing them again keeps their stored rows."""
+    with open_hdf5(path) as file:
+        return "video_1/gtscore" in file
 
 
 def write_demo(path: Path, videos: int = 24, shots: int = 24, dim: int = 32, seed: int = 0) -> None:
@@ -52,11 +59,13 @@ def demo_video(rng: np.random.Generator, shots: int, dim: int) -> dict[str, Arra
     order = np.argsort(-liking, axis=1)
     chosen = np.zeros(liking.shape, np.uint8)
     np.put_along_axis(chosen, order, np.cumsum(frames[order], axis=1) <= 0.15 * ends[-1], axis=1)
+    scores = np.clip(1 + 5 * liking, 1, 5).astype(np.uint8)
     return {
         "features": features.astype(np.float32),
         "picks": np.arange(0, ends[-1], STRIDE),
         "n_frames": np.array(ends[-1]),
         "change_points": np.column_stack([ends - frames, ends - 1]),
         "user_summary": np.repeat(chosen, frames, axis=1),
-        "user_scores": np.repeat(np.clip(1 + 5 * liking, 1, 5).astype(np.uint8), frames, axis=1),
+        "user_scores": np.repeat(scores, frames, axis=1),
+        "gtscore": np.repeat((scores.mean(0) - 1) / 4, steps).astype(np.float32),
     }

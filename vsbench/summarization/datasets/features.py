@@ -37,7 +37,12 @@ class VideoFile:
 
     @property
     def dim(self) -> int:
-        return int(next(iter(self.videos.values())).features.shape[1])
+        return next(iter(self.videos.values())).dim
+
+    @property
+    def features(self) -> str:
+        """What made the features, as tables show it."""
+        return f"{self.backbone or self.path.stem} ({self.dim}-d)"
 
 
 def raise_problems(path: Path, problems: list[str]) -> None:
@@ -53,9 +58,12 @@ def field_names(group: h5py.Group) -> dict[str, str]:
     return {renamed.get(name, name): name for name in group}
 
 
-def read_videos(path: Path, dataset: str = "") -> VideoFile:
-    """Read a file's videos. If `dataset` is a standard one, the file must hold that dataset's videos."""
-    found = _read_groups(path, stamp(path))
+def read_videos(path: Path, dataset: str = "", segment: bool = True) -> VideoFile:
+    """Read a file's videos. If `dataset` is a standard one, the file must hold that dataset's videos.
+
+    With `segment`, shots are found for videos that have none. Without it, each such video is one shot.
+    """
+    found = _read_groups(path, stamp(path), segment)
     if found.problems:
         return found
     index = identify(path.name, found.index.videos, dataset)
@@ -64,9 +72,9 @@ def read_videos(path: Path, dataset: str = "") -> VideoFile:
     return replace(found, index=index, videos=videos, lacks=lacks)
 
 
-@lru_cache(maxsize=1)
-def _read_groups(path: Path, stamp: object) -> VideoFile:
-    """The last file is kept until it changes, because one command asks for it several times."""
+@lru_cache(maxsize=2)
+def _read_groups(path: Path, stamp: object, segment: bool) -> VideoFile:
+    """The last files are kept until they change, because one command asks for them several times."""
     videos, evidence, lacks, problems = {}, {}, {}, []
     with open_hdf5(path) as file:
         backbone = as_text(file.attrs["backbone"]) if "backbone" in file.attrs else None
@@ -78,7 +86,7 @@ def _read_groups(path: Path, stamp: object) -> VideoFile:
             if lacking := [each for each in TEST_FIELDS if each not in fields]:
                 lacks[name] = lacking
             try:
-                video = videos[name] = _read_video(group, fields)
+                video = videos[name] = _read_video(group, fields, segment)
             except InvalidData as problem:
                 problems += [f"{name}: {each}" for each in problem.args]
                 continue
@@ -86,7 +94,7 @@ def _read_groups(path: Path, stamp: object) -> VideoFile:
                 evidence[name] = replace(evidence[name], frames=video.n_frames, steps=video.steps)
     if not evidence:
         raise UserError(f"{path} holds no videos. It needs one group for each, with `features` in it.")
-    widths = {name: video.features.shape[1] for name, video in videos.items()}
+    widths = {name: video.dim for name, video in videos.items()}
     for usual, _ in Counter(widths.values()).most_common(1):
         problems += [
             f"{name}: `features` are {width} wide, and other videos' are {usual}"
@@ -97,7 +105,7 @@ def _read_groups(path: Path, stamp: object) -> VideoFile:
     return VideoFile(path, index, videos, lacks, problems, backbone, synthetic)
 
 
-def _read_video(group: h5py.Group, fields: dict[str, str]) -> Video:
+def _read_video(group: h5py.Group, fields: dict[str, str], segment: bool) -> Video:
     if "features" not in fields:
         raise InvalidData(
             f"`features` is missing. It has `{'`, `'.join(fields)}`, and needs `features`, "
@@ -123,7 +131,8 @@ def _read_video(group: h5py.Group, fields: dict[str, str]) -> Video:
     if problems:
         raise InvalidData(*problems)
     if shots is None:
-        shots = shots_from_cuts(picks[find_shots(features, default_count(n_frames))[1:]], n_frames)
+        cuts = picks[find_shots(features, default_count(n_frames))[1:]] if segment else picks[:0]
+        shots = shots_from_cuts(cuts, n_frames)
     return Video(features, picks, n_frames, shots)
 
 

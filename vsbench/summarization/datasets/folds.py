@@ -1,11 +1,12 @@
 """Turns a protocol's folds into lists of videos."""
 
 from collections import Counter, defaultdict
+from itertools import combinations
 from pathlib import Path
 
 from vsbench.api import Fold
 from vsbench.api.protocol import Protocol, Split
-from vsbench.io.errors import UserError, user_errors
+from vsbench.io.errors import MOST_LISTED, UserError, user_errors
 from vsbench.summarization.datasets.catalog import CATALOG
 from vsbench.summarization.datasets.identity import Evidence, VideoIndex
 from vsbench.summarization.datasets.origins import DATASETS, Origin, dataset_in
@@ -29,34 +30,46 @@ def resolve_folds(protocol: Protocol, index: VideoIndex, path: Path) -> list[Fol
         if protocol.folds > len(keys):
             raise UserError(f"{protocol.name} has {protocol.folds} folds, and there are {len(keys)} videos.")
         tests = [set(keys[first :: protocol.folds]) for first in range(protocol.folds)]
-        return [_fold(keys, set(keys) - test, test, protocol.transfer) for test in tests]
+        return [_fold(keys, set(keys) - test, test, set(), protocol) for test in tests]
 
     source = protocol.splits or protocol.name
     _check_dataset(protocol, _tested(protocol.folds), index, path)
     elsewhere = {key for aliases in borrowed(protocol).values() for key in aliases}
-    aliases = [key for split in protocol.folds for key in (*split.test, *(split.train or ()))]
+    aliases = [
+        key
+        for split in protocol.folds
+        for key in (*split.test, *(split.train or ()), *(split.validation or ()))
+    ]
     with user_errors(source, UserError):
         known = _resolve([key for key in aliases if key not in elsewhere], protocol, index)
     folds = []
     for number, split in enumerate(protocol.folds):
         where = f"Fold {number} of {source}"
         own = [key for key in split.train or () if key not in elsewhere]
-        if absent := [key for key in (*split.test, *own) if key not in known]:
+        if absent := [key for key in (*split.test, *own, *(split.validation or ())) if key not in known]:
             raise UserError(f"{where} needs video {absent[0]!r}, which the data lacks. Check --data.")
         test = Counter(known[key] for key in split.test)
-        train = {known[key] for key in own} if split.train else set(keys) - set(test)
-        if both := sorted(train & set(test)):
-            raise UserError(
-                f"{where} has {', '.join(both)} in both its train and test sets. They must not overlap."
-            )
+        validation = {known[key] for key in split.validation or ()}
+        train = {known[key] for key in own} if split.train else set(keys) - set(test) - validation
+        parts = {"train": train, "validation": validation, "test": set(test)}
+        for first, second in combinations(parts, 2):
+            if both := sorted(parts[first] & parts[second]):
+                raise UserError(
+                    f"{where} has {', '.join(both[:MOST_LISTED])} in both its {first} and {second} sets. "
+                    "They must not overlap."
+                )
         if twice := [key for key, count in test.items() if count > 1]:
             raise UserError(f"{where} tests {twice[0]} twice.")
-        folds.append(_fold(keys, train, set(test), protocol.transfer))
+        folds.append(_fold(keys, train, set(test), validation, protocol))
     return folds
 
 
-def _fold(keys: list[str], train: set[str], test: set[str], transfer: bool) -> Fold:
-    return Fold([key for key in keys if key in train and not transfer], [key for key in keys if key in test])
+def _fold(keys: list[str], train: set[str], test: set[str], validation: set[str], protocol: Protocol) -> Fold:
+    if protocol.validation and not validation and (pool := [key for key in keys if key in train]):
+        count = max(1, round(protocol.validation * len(pool)))
+        validation = {pool[(2 * n + 1) * len(pool) // (2 * count)] for n in range(count)}  # evenly spaced
+    parts = (set() if protocol.transfer else train - validation, test, validation)
+    return Fold(*([key for key in keys if key in part] for part in parts))
 
 
 def _tested(splits: list[Split]) -> list[Origin]:

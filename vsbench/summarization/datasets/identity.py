@@ -132,6 +132,24 @@ class VideoIndex:
         self.check_distinct(found)
         return found
 
+    def match_steps(self, aliases: Mapping[str, Evidence], numbering: str | None = None) -> dict[str, str]:
+        """The alias for each key, among entries that have one row for each step. Any conflict is refused."""
+        sized = {alias: replace(each, frames=each.frames or each.steps) for alias, each in aliases.items()}
+        found = self.resolve(sized, numbering)
+        self.check_distinct(found)
+        for alias, key in found.items():
+            ours, theirs = self.videos[key], aliases[alias]
+            names = [
+                {_plain(name) for name in each.names if _number(name) is None} for each in (ours, theirs)
+            ]
+            if all(names) and not names[0] & names[1]:
+                raise UserError(
+                    f"Its {alias} is {theirs.names[0]!r}, and in {self.file} that is {self.name(key)!r}."
+                )
+            if theirs.frames and ours.frames and abs(theirs.frames - ours.frames) > TOLERANCE:
+                raise UserError(f"Its {alias} has {theirs.frames} frames, and {ours.frames} in {self.file}.")
+        return {key: alias for alias, key in found.items()}
+
     def check_distinct(self, found: Mapping[str, str]) -> None:
         first: dict[str, str] = {}
         for alias, key in found.items():

@@ -1,5 +1,6 @@
 """Reads the annotators' summaries and scores."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -25,10 +26,26 @@ class Labels:
     notes: list[str] = field(default_factory=list)
 
 
-def read_labels(source: VideoFile, ranks: bool = True, numbering: str | None = None) -> Labels:
+def read_importance(source: VideoFile, keys: Iterable[str]) -> dict[str, Array]:
+    """The (steps,) float32 `gtscore` of each of these videos."""
+    found = {}
+    with open_hdf5(source.path) as file:
+        for key in keys:
+            name, steps = source.index.groups[key], source.videos[key].steps
+            with user_errors(f"A supervised method can't train on {name} of {source.path}", InvalidData):
+                found[key] = read_numbers(file[name], "gtscore").astype(np.float32).ravel()
+                if len(found[key]) != steps:
+                    raise InvalidData(f"`gtscore` has {len(found[key])} values for {steps} steps")
+    return found
+
+
+def read_labels(
+    source: VideoFile, ranks: bool = True, numbering: str | None = None, keys: Iterable[str] | None = None
+) -> Labels:
     labels = Labels()
     with open_hdf5(source.path) as file:
-        for key, name in source.index.groups.items():
+        for key in source.index.groups if keys is None else keys:
+            name = source.index.groups[key]
             group, video = file[name], source.videos.get(key)
             try:
                 if "user_summary" in group:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel, ValidationError
 
 from vsbench.api import Array, Dataset
+from vsbench.api.method import Seen
 from vsbench.core.benchmark import Benchmark
 from vsbench.io.errors import UserError, user_errors
 from vsbench.io.files import check_format, read_text
@@ -28,6 +29,7 @@ class Record(BaseModel):
     method: str
     settings: str
     protocol: str
+    labels: Seen = "none"
     export_format: int
     seed: int
     fold: int

@@ -1,0 +1,57 @@
+"""The labels that a job may see: its training items' if it is supervised, and its validation items'."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from vsbench.api import Checkpoint, Fold, Judge
+from vsbench.api.method import VALIDATION_SCORE
+from vsbench.core.benchmark import Benchmark
+from vsbench.io.files import digest
+from vsbench.jobs.fitting import predict
+
+
+@dataclass
+class Supervision:
+    """For one fold. The method gets `labels`, and never the judge."""
+
+    benchmark: Benchmark
+    fold: Fold
+    labels: Sequence[Any] = ()
+    judge: Judge | None = None
+
+    @classmethod
+    def of(cls, benchmark: Benchmark, fold: Fold, supervised: bool, validated: bool) -> "Supervision":
+        task, where = benchmark.task, (benchmark.protocol, benchmark.path)
+        return cls(
+            benchmark,
+            fold,
+            tuple(task.training_labels(*where, fold.train)) if supervised else (),
+            task.validation_judge(*where, fold.validation) if validated and fold.validation else None,
+        )
+
+    def hashed_with(self, training: str) -> str:
+        """A fold's hash of what it trains on, with these labels added. With none, it stays as it is."""
+        protocol = self.benchmark.protocol
+        validation = self.judge and [self.judge.digest, protocol.budget, protocol.reduction]
+        return digest([training, self.labels, validation]) if self.labels or validation else training
+
+    def validate(self, items: Sequence[Any], checkpoint: Checkpoint) -> Checkpoint:
+        """The checkpoint, with its first metric on the validation `items` among its statistics."""
+        if not self.judge:
+            return checkpoint
+        predictions = predict(self.benchmark.task, checkpoint, items)
+        score = fmean(
+            self.judge.curve(key, each[None] if isinstance(each, np.ndarray) else [each])[0]
+            for key, each in zip(self.fold.validation, predictions, strict=True)
+        )
+        return replace(checkpoint, stats={**checkpoint.stats, VALIDATION_SCORE: score})
+
+
+def labels_hash(folds: Sequence[Supervision]) -> str:
+    """A hash of the labels of all these folds, or "" if they have none."""
+    hashes = [each.hashed_with("") for each in folds]
+    return digest(hashes) if any(hashes) else ""
