@@ -98,7 +98,9 @@ def add_streams(
         with user_errors(f"The stream '{name}' ({file}) doesn't fit", UserError):
             if foreign := [items[key][0].path for key in keys if items[key][0] is not source]:
                 raise UserError(f"It can't cover the training videos of {foreign[0]}.")
-            arrays[name], streams[name] = read_stream(file, source, keys, protocol and protocol.numbering)
+            arrays[name], streams[name] = read_stream(
+                file, source, keys, protocol.numbering if protocol else None
+            )
     videos = {
         key: dataset.items[key].with_streams({name: arrays[name][key] for name in files}) for key in keys
     }
