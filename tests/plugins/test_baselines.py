@@ -1,4 +1,6 @@
+import json
 import math
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -7,13 +9,17 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+import vsbench
 from benchmarks import plain_baselines
 from vsbench import Context, Video
 from vsbench.core.registry import get_method
+from vsbench.core.selection import chosen_checkpoint
+from vsbench.core.settings import changed
 from vsbench.signals import contrastive_terms
+from vsbench.summarization.datasets.features import read_videos
 from vsbench.summarization.samples import random_video
-from vsbench_baselines import casum, drdsn, lstm
-from vsbench_baselines.config import CaSumConfig, DrDsnConfig
+from vsbench_baselines import casum, concentration, drdsn, indrnn, lstm, narrowing, reinforce, segsum, sumind
+from vsbench_baselines.config import CaSumConfig, DrDsnConfig, SegSumConfig, SumIndConfig
 
 
 def scores_of(name, video):
@@ -54,13 +60,13 @@ def test_drdsn_rewards_by_hand():
 def test_drdsn_reward_is_the_plain_one(steps, rate, seed):
     features = torch.tensor(random_video(steps, seed=seed).features)
     kept = torch.tensor(np.random.default_rng(seed).random((3, steps)) < rate)
-    expected = [plain_baselines.drdsn_reward(features, each).item() for each in kept]
+    expected = [sum(plain_baselines.reward_terms(features, each)) / 2 for each in kept]
     assert drdsn.Reward(features, DrDsnConfig())(kept).tolist() == pytest.approx(expected, abs=1e-5)
 
 
 def test_drdsn_loss_by_hand():
     logits, kept = torch.tensor([0.75, 0.75]).logit(), torch.tensor([[True, False]])
-    loss = drdsn.policy_loss(logits, kept, torch.tensor([2.0]), DrDsnConfig())
+    loss = reinforce.policy_loss(logits, kept, torch.tensor([2.0]), DrDsnConfig())
     assert loss.item() == pytest.approx(0.01 * 0.25**2 - math.log(0.75) - math.log(0.25))
 
 
@@ -82,24 +88,115 @@ def test_the_lstm_gradient_is_that_of_torch(steps, precision, seed):
         assert (gradient - wanted).norm() <= tolerance * wanted.norm()
 
 
+def test_sumind_uniformity_by_hand():
+    # The shots hold steps 0 to 2, none, and 3 to 7, so their middles are 1 and 5.
+    video = replace(random_video(8), shots=np.array([[0, 31], [32, 40], [41, 119]]))
+    kept = torch.tensor(
+        [[0, 1, 0, 0, 0, 1, 0, 0], [0, 0, 0, 0, 0, 0, 0, 1], [1, 0, 0, 1, 0, 0, 0, 0], [0] * 8]
+    )
+    reward = sumind.Reward(video, SumIndConfig(uniformity=1, diversity=0, representativeness=0), "cpu")
+    distances = [0, (3 * 6 + 5 * 2) / 8, (3 * 1 + 5 * 2) / 8, math.inf]
+    assert reward(kept.bool()).tolist() == pytest.approx(np.exp(-np.array(distances)))
+
+
+def test_sumind_reads_both_ways_in_time_order():
+    layer, x = indrnn.Layer(1, 1, 0).eval(), torch.tensor([[0.0], [0], [1], [0]])
+    layer.input.weight.data.fill_(1)
+    layer.u.data.fill_(0.5)
+    assert layer(x).T.detach().numpy() == pytest.approx(
+        np.array([[0, 0, 1, 0.5], [0.25, 0.5, 1, 0]]), abs=1e-4
+    )
+
+
+def test_sumind_bounds_its_recurrent_weights():
+    config = SumIndConfig(hidden=8, epochs=1, lr=0.1)
+    *_, last = sumind.fit([random_video(30)], config, Context(0, "cpu"))
+    assert last.weights()["second.u"].max() == pytest.approx(indrnn.BOUND)
+
+
 def test_casum_attention_by_hand():
-    attention = torch.tensor([[0.5, 0.25, 0.25], [0.25, 0.25, 0.5], [0.5, 0.25, 0.25]])
-    cosines = torch.tensor([[1, 0.3, 0], [0.3, 1, 0.5], [0, 0.5, 1]])
-    blocks, uniqueness, diversity = casum.concentrate(attention.log(), casum.contrasts_of(cosines, 2), 2)
-    assert diversity.tolist() == pytest.approx([0.25, 0.5, (0.5 + 0.125) / 1.5])
-    assert uniqueness.tolist() == pytest.approx([1 / 3] * 3)
-    assert blocks[0].flatten().tolist() == pytest.approx([0.75, 0.75, 0.5, 0.75])
-    assert casum.concentrate(attention.log(), casum.contrasts_of(cosines, 3), 3)[2].tolist() == [0, 0, 0]
+    batch = concentration.Batch.of([torch.eye(3)], 2)
+    attention = torch.tensor([[0.5, 0.25, 0.25], [0.25, 0.25, 0.5], [0.5, 0.25, 0.25], [1, 1, 1]])
+    blocks, traits = concentration.concentrate(attention.log()[None], batch)
+    assert traits[0, :3, 0].tolist() == pytest.approx([1 / 3] * 3)
+    assert traits[0, :3, 1].tolist() == pytest.approx([0.25, 0.5, 0.375])
+    assert blocks[0, 0].flatten().tolist() == pytest.approx([0.75, 0.75, 0.5, 0.75])
+    assert not concentration.Batch.of([torch.eye(3)], 3).contrasts.any()
 
 
-@given(st.integers(1, 70), st.integers(1, 30), st.integers(0, 99))
-def test_casum_scores_are_the_plain_ones(steps, block, seed):
+@given(st.lists(st.integers(1, 70), min_size=1, max_size=3), st.integers(1, 30), st.integers(0, 99))
+def test_casum_scores_are_the_plain_ones_alone_and_in_a_batch(lengths, block, seed):
     torch.manual_seed(seed)
-    x = torch.tensor(random_video(steps, seed=seed).features)
-    model = casum.CaSum(x.shape[1], CaSumConfig(block=block, dropout=0))
-    products = [first @ second for first, second in model.pairs()]
-    for logits in (model(x), model(x, products, casum.contrasts_of(x @ x.T, block))):
-        torch.testing.assert_close(logits.sigmoid(), plain_baselines.casum_scores(model, x))
+    videos = [torch.tensor(random_video(steps, seed=seed).features) for steps in lengths]
+    model = casum.CaSum(32, CaSumConfig(block=block, dropout=0))
+    joined = [second @ first for first, second in model.pairs()]
+    for x, batched in zip(videos, model.logits(concentration.Batch.of(videos, block), joined), strict=True):
+        for logits in (model(x), batched[: len(x)]):
+            torch.testing.assert_close(logits.sigmoid(), plain_baselines.casum_scores(model, x))
+
+
+def test_casum_starts_every_bias_at_a_tenth_and_skips_twenty_epochs():
+    biases = [each for name, each in casum.CaSum(4, CaSumConfig()).named_parameters() if "bias" in name]
+    assert torch.cat(biases).tolist() == pytest.approx([0.1] * 13)
+    losses = [{}, *({"loss": epoch} for epoch in range(30))]
+    assert chosen_checkpoint(get_method("casum").select, losses) == 21
+
+
+def test_a_casum_model_of_the_first_release_predicts_the_same(pytestconfig):
+    fixtures = pytestconfig.rootpath / "tests/fixtures"
+    model = vsbench.load_model(
+        fixtures / "format-1-baselines/casum.safetensors", device="cpu", precision="float32"
+    )
+    video = read_videos(fixtures / "format-1/synthetic.h5").videos["video_1"]
+    expected = json.loads((fixtures / "format-1-baselines/casum.json").read_text())
+    assert model(video) == pytest.approx(expected, abs=1e-5)
+    assert changed(model.method, model.card.settings) == "epochs=3 block=20 norm_bias=0.0"
+
+
+def test_narrowing_keeps_dot_products_and_refuses_to_widen():
+    rng = np.random.default_rng(0)
+    rows = (rng.random((50, 3)) @ rng.random((3, 16))).astype("f")
+    narrow = narrowing.narrowed(rows, narrowing.principal_basis([rows], 4, 0))
+    assert narrow.shape == (50, 4)
+    assert narrow @ narrow.T == pytest.approx(rows @ rows.T, rel=1e-4)
+    with pytest.raises(vsbench.UserError, match="16 dimensions"):
+        narrowing.principal_basis([rows], 17, 0)
+
+
+@pytest.mark.parametrize("name", ["casum", "segsum"])
+def test_a_narrow_model_reloads(name):
+    method, video, context = get_method(name), random_video(70), Context(0, "cpu")
+    config = method.config(width=8, epochs=1)
+    *_, last = method.fit([video], config, context)
+    assert last.weights()["key.weight"].shape == (8, 8)
+    assert (
+        method.load(last.weights(), config, context).predict(video).tolist() == last.predict(video).tolist()
+    )
+
+
+def test_segsum_pools_and_scores_whole_shots():
+    features = np.array([[1, 0], [0.6, 0.8], [0, 1]], "f")
+    video = Video(features, np.array([0, 10, 20]), 30, np.array([[0, 11], [12, 15], [16, 29]]))
+    assert segsum.pooled(video) == pytest.approx(np.array([[1, 0.8], [0, 1]]))
+    assert segsum.by_shot(lambda rows: rows[:, 0], video).tolist() == [1, 1, 0]
+
+
+@pytest.mark.parametrize("name", ["casum", "segsum"])
+def test_the_mean_score_goes_to_delta(name):
+    method, videos = get_method(name), [random_video(steps, seed=steps) for steps in (70, 90)]
+    for delta in (0.2, 0.8):
+        *_, last = method.fit(
+            videos, method.config(delta=delta, dropout=0, epochs=40, lr=2e-3), Context(0, "cpu")
+        )
+        assert last.predict(videos[0]).mean() == pytest.approx(delta, abs=0.05)
+
+
+@pytest.mark.parametrize("name", ["drdsn", "sum-ind"])
+def test_the_reward_rises(name):
+    method, video = get_method(name), random_video(30, shot_steps=5)
+    config = method.config(hidden=8, lr=0.01, epochs=80)
+    rewards = [each.stats.get("reward") for each in method.fit([video], config, Context(0, "cpu", "float32"))]
+    assert np.mean(rewards[-10:]) > np.mean(rewards[1:11]) + 0.05
 
 
 def test_casum_dropout_keeps_the_mean():
@@ -110,13 +207,20 @@ def test_casum_dropout_keeps_the_mean():
 
 @pytest.mark.parametrize(
     ("name", "config"),
-    [("drdsn", DrDsnConfig(hidden=8, lr=1e-3)), ("casum", CaSumConfig(block=20, dropout=0))],
+    [
+        ("drdsn", DrDsnConfig(hidden=8, lr=1e-3)),
+        ("sum-ind", SumIndConfig(hidden=8)),
+        ("casum", CaSumConfig(block=20, dropout=0)),
+        ("segsum", SegSumConfig(dropout=0, decay_every=2)),
+    ],
 )
-def test_updates_are_those_of_the_plain_form(name, config):
-    videos = [random_video(steps, seed=steps) for steps in (15, 47, 60, 32 * casum.KEEP + 1)]
+def test_updates_are_those_of_the_plain_form(name, config, monkeypatch):
+    monkeypatch.setattr(casum, "ROWS", 130)
+    monkeypatch.setattr(casum, "KEEP", 100)
+    videos = [random_video(steps, seed=steps) for steps in (15, 47, 60, 129)]
     ours = get_method(name).fit(videos, config, Context(3, "cpu", "float32"))
     start = next(ours).weights()
-    plain = getattr(plain_baselines, name)(videos, config, start, 3)
+    plain = getattr(plain_baselines, name.replace("-", ""))(videos, config, start, 3)
     for checkpoint, expected in islice(zip(ours, plain, strict=False), 3):
         for key, weight in checkpoint.weights().items():
             moved = np.linalg.norm(expected[key] - start[key])
@@ -124,7 +228,7 @@ def test_updates_are_those_of_the_plain_form(name, config):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
-@pytest.mark.parametrize("name", ["drdsn", "casum", "sumgan-aae"])
+@pytest.mark.parametrize("name", ["drdsn", "sum-ind", "casum", "segsum", "sumgan-aae"])
 def test_a_gpu_trains_the_weights_that_it_saves(name):
     method, video, context = get_method(name), random_video(70), Context(0, "cuda", "float32")
     config = method.config(epochs=2, lr=1e-3)

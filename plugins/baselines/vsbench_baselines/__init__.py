@@ -1,8 +1,7 @@
 """The field's baselines, and references that never look at a pixel."""
 
 from vsbench import Method, Rule, hookimpl, lazy
-from vsbench_baselines import contrastive, gan, references
-from vsbench_baselines.config import CaSumConfig, ContrastiveConfig, DrDsnConfig
+from vsbench_baselines import config, contrastive, gan, references
 
 
 @hookimpl
@@ -29,24 +28,40 @@ def vsbench_methods() -> list[Method]:
         Method(
             "contrastive",
             contrastive.fit,
-            ContrastiveConfig,
+            config.ContrastiveConfig,
             "Local dissimilarity times global consistency, with no training",
             deterministic=True,
         ),
         Method(
             "drdsn",
             lazy("vsbench_baselines.drdsn:fit"),
-            DrDsnConfig,
+            config.DrDsnConfig,
             "DR-DSN: an LSTM, rewarded for diverse, representative frames",
             load=lazy("vsbench_baselines.drdsn:load"),
         ),
         Method(
+            "sum-ind",
+            lazy("vsbench_baselines.sumind:fit"),
+            config.SumIndConfig,
+            "SUM-Ind: independently recurrent units, also rewarded for a frame in each shot",
+            load=lazy("vsbench_baselines.sumind:load"),
+            trial={"hidden": 16},
+        ),
+        Method(
             "casum",
             lazy("vsbench_baselines.casum:fit"),
-            CaSumConfig,
+            config.CaSumConfig,
             "CA-SUM: block attention, trained on length",
-            select=Rule("least", "loss", 20),
+            select=Rule("least", "loss", 21),
             load=lazy("vsbench_baselines.casum:load"),
+            upgrade=config.upgrade_casum,
+        ),
+        Method(
+            "segsum",
+            lazy("vsbench_baselines.segsum:fit"),
+            config.SegSumConfig,
+            "SegSum: CA-SUM over shots",
+            load=lazy("vsbench_baselines.segsum:load"),
         ),
         *gan.METHODS,
     ]

@@ -1,109 +1,110 @@
 """CA-SUM (Apostolidis et al., 2022)."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial, reduce
 
-import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
-from vsbench import Checkpoint, Context, Video, Weights
-from vsbench.compute import dtype_of, tensor
+from vsbench import Array, Checkpoint, Context, Video, Weights
+from vsbench.compute import dtype_of, load_weights, tensor
+from vsbench_baselines.attention import AttentionNetwork
+from vsbench_baselines.concentration import Batch, concentrate
 from vsbench_baselines.config import CaSumConfig
-from vsbench_baselines.scoring import adam, head_logits, restored, score
+from vsbench_baselines.narrowing import BASIS, narrowed, principal_basis
+from vsbench_baselines.scoring import adam, product, score_rows
 
-# A video's contrasts are kept between epochs while they are at most this many times the size of its features.
-KEEP = 4
-
-
-def contrasts_of(cosines: Tensor, block: int) -> Tensor:
-    """(steps, steps) dissimilarities to the frames of other blocks. A row that has any sums to 1."""
-    weights = (1 - cosines.float()).clamp_min_(0)
-    for first in range(0, len(weights), block):
-        weights[first : first + block, first : first + block] = 0
-    return weights.div_(weights.sum(1, keepdim=True).clamp_min(1e-6))
+ROWS = 768
+"""Short videos go through the network together, up to this many rows."""
+KEEP = 2048
+"""The longest batch whose contrasts are kept between epochs."""
 
 
-def concentrate(logits: Tensor, contrasts: Tensor, block: int) -> tuple[Tensor, Tensor, Tensor]:
-    """From (steps, steps) attention logits and contrasts: the diagonal blocks of attention, as
-    (blocks, block, block) with each frame's diversity added to its column, then uniqueness and diversity.
-    """
-    steps = len(logits)
-    position = torch.arange(math.ceil(steps / block) * block, device=logits.device).view(-1, block)
-    real, position = position < steps, position.clamp(max=steps - 1)
-    inside = position[:, :, None], position[:, None, :]
-
-    log_attention = logits.float().log_softmax(1)
-    attention = log_attention.exp()
-    entropy = -torch.linalg.vecdot(attention.detach(), log_attention.detach())
-    diversity = torch.linalg.vecdot(attention, contrasts)
-    blocks = (attention[inside] + diversity[position][:, None, :]) * real[:, None, :]
-    return blocks, F.normalize(entropy, p=1, dim=0), diversity.detach()
-
-
-class CaSum(nn.Module):
+class CaSum(AttentionNetwork):
     def __init__(self, dim: int, config: CaSumConfig, seed: int = 0) -> None:
-        super().__init__()
-        self.block, self.rate, self.rng = config.block, config.dropout, np.random.default_rng(seed)
-        self.query, self.key, self.value = (nn.Linear(dim, dim, bias=False) for _ in range(3))
-        self.out = nn.Linear(dim + 2, dim, bias=False)
-        self.norm1, self.norm2 = nn.LayerNorm(dim, eps=1e-6), nn.LayerNorm(dim, eps=1e-6)
-        self.hidden, self.head = nn.Linear(dim, dim), nn.Linear(dim, 1)
-        for layer in (self.query, self.key, self.value, self.out, self.hidden, self.head):
-            nn.init.xavier_uniform_(layer.weight, gain=math.sqrt(2))
-        for layer in (self.hidden, self.head):
-            nn.init.constant_(layer.bias, 0.1)
-
-    def drop(self, x: Tensor) -> Tensor:
-        """Dropout. On a CPU, NumPy draws the mask several times faster than torch does."""
-        if x.is_cuda or not self.training:
-            return F.dropout(x, self.rate, self.training)
-        draws = self.rng.bit_generator.random_raw(math.ceil(x.numel() / 4)).view(np.uint16)[: x.numel()]
-        kept = torch.from_numpy((draws >= self.rate * 2**16).view(np.uint8)).view(x.shape)
-        return x * kept.to(x.dtype).div_(1 - self.rate)
+        super().__init__(dim, config.dropout, seed, traits=2)
+        self.block = config.block
+        for norm in (self.norm1, self.norm2):
+            nn.init.constant_(norm.bias, config.norm_bias)
 
     def pairs(self) -> list[tuple[Tensor, Tensor]]:
         """The maps that act one straight after the other: query then key, and value then output."""
-        return [(self.query.weight.T, self.key.weight), (self.value.weight.T, self.out.weight[:, :-2].T)]
+        return [(self.query.weight, self.key.weight.T), (self.value.weight, self.out.weight[:, :-2])]
 
-    def forward(self, x: Tensor, products: Sequence[Tensor] = (), contrasts: Tensor | None = None) -> Tensor:
-        """Training passes in what it has worked out before: the product of each pair, and the contrasts."""
-        attend, carry = [[product] for product in products] or self.pairs()
-        blocks, *traits = concentrate(
-            reduce(torch.matmul, attend, x) @ x.T,
-            contrasts_of(x @ x.T, self.block) if contrasts is None else contrasts,
-            min(self.block, len(x)),
-        )
-        values = F.pad(reduce(torch.matmul, carry, x), (0, 0, 0, blocks.shape[:2].numel() - len(x)))
-        attended = (blocks.to(x.dtype) @ values.view(len(blocks), -1, x.shape[1])).flatten(0, 1)[: len(x)]
-        y = torch.addmm(attended + x, torch.stack(traits, 1).to(x.dtype), self.out.weight[:, -2:].T)
-        y = self.hidden(self.norm1(self.drop(y))).relu()
-        return head_logits(self.head, self.norm2(self.drop(y)))
+    def logits(self, batch: Batch, joined: Sequence[Tensor] = ()) -> Tensor:
+        """(videos, length). Training passes in each pair `joined` into one map."""
+        x = batch.features.flatten(0, 1)
+        queries, values = (reduce(product, maps, x) for maps in [[each] for each in joined] or self.pairs())
+        blocks, traits = concentrate(queries.view_as(batch.features), batch)
+        attended = (blocks @ values.view(*blocks.shape[:3], -1)).view_as(x)
+        y = torch.addmm(attended + x, traits.flatten(0, 1), self.out.weight[:, -2:].T)
+        return self.regress(y).view_as(batch.real)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.logits(Batch.of([x], self.block))[0, : len(x)]
+
+
+def batches(videos: Sequence[Tensor], block: int) -> Iterator[Batch]:
+    waiting = sorted(videos, key=len, reverse=True)
+    while waiting:
+        count = max(1, ROWS // len(waiting[0]))
+        yield Batch.of(waiting[:count], block)
+        waiting = waiting[count:]
+
+
+def predict(model: CaSum, basis: Weights, rows: Array) -> Array:
+    return score_rows(model, narrowed(rows, basis))
+
+
+def train_on_length(
+    videos: Sequence[Array], config: CaSumConfig, context: Context, rate: Callable[[int], float]
+) -> Iterator[tuple[Callable[[Array], Array], dict[str, float], Callable[[], Weights]]]:
+    """Trains on (rows, dim) arrays, at `rate(epoch)`. Yields what a Checkpoint needs, for such arrays."""
+    basis = principal_basis(videos, config.width, context.seed)
+    inputs = [tensor(narrowed(rows, basis), context.device).to(dtype_of(context)) for rows in videos]
+    model = CaSum(inputs[0].shape[1], config, context.seed)
+    optimizer = adam(model, config.lr, context.device, dtype_of(context))
+    groups = list(batches(inputs, config.block))
+
+    def weights() -> Weights:
+        return {**optimizer.weights(), **basis}
+
+    yield partial(predict, model, basis), {}, weights
+    for epoch in range(config.epochs):
+        total = torch.zeros((), device=context.device)
+        # The weights stand still for an epoch, so the videos share each joined pair, and its way back.
+        joined = torch.stack([product(second, first.T) for first, second in model.pairs()])
+        shared = [each.detach().requires_grad_() for each in joined]
+        gradients = torch.zeros_like(joined, dtype=torch.float32)
+        for batch in groups:
+            means = (model.logits(batch, shared).sigmoid() * batch.real).sum(1) / batch.real.sum(1)
+            loss = (means - config.delta).abs().sum()
+            torch._foreach_add_(list(gradients), optimizer.backward(loss, *shared))
+            total += loss.detach()
+            if batch.real.shape[1] > KEEP:
+                del batch.contrasts
+        optimizer.backward((joined * gradients).sum())
+        optimizer.step(rate(epoch))
+        yield partial(predict, model, basis), {"loss": total.item() / len(videos)}, weights
+
+
+def restored(weights: Weights, config: CaSumConfig, context: Context) -> Callable[[Array], Array]:
+    own = dict(weights)
+    basis = {BASIS: own.pop(BASIS)} if config.width else {}
+    model = CaSum(len(own["key.weight"]), config)
+    load_weights(model, own)
+    return partial(predict, model.to(context.device, dtype_of(context)), basis)
+
+
+def by_step(scores_of: Callable[[Array], Array], video: Video) -> Array:
+    return scores_of(video.features)
 
 
 def fit(train: Sequence[Video], config: CaSumConfig, context: Context) -> Iterator[Checkpoint]:
-    inputs = [tensor(video.features, context.device).to(dtype_of(context)) for video in train]
-    kept = [contrasts_of(x @ x.T, config.block) if len(x) <= KEEP * x.shape[1] else None for x in inputs]
-    model = CaSum(inputs[0].shape[1], config, context.seed)
-    optimizer = adam(model, config.lr, context.device, dtype_of(context))
-
-    yield Checkpoint(partial(score, model), weights=optimizer.weights)
-    for _ in range(config.epochs):
-        total = torch.zeros((), device=context.device)
-        # The weights stand still for an epoch, so the videos share each product, and its way back.
-        products = torch.stack([first @ second for first, second in model.pairs()])
-        shared = [product.detach().requires_grad_() for product in products]
-        gradients = torch.zeros_like(products, dtype=torch.float32)
-        for features, contrasts in zip(inputs, kept, strict=True):
-            loss = (model(features, shared, contrasts).sigmoid().mean() - config.delta).abs()
-            torch._foreach_add_(list(gradients), optimizer.backward(loss, *shared))
-            total += loss.detach()
-        optimizer.backward((products * gradients).sum())
-        optimizer.step()
-        yield Checkpoint(partial(score, model), {"loss": total.item() / len(train)}, optimizer.weights)
+    videos = [video.features for video in train]
+    for scores_of, stats, weights in train_on_length(videos, config, context, lambda _: config.lr):
+        yield Checkpoint(partial(by_step, scores_of), stats, weights)
 
 
 def load(weights: Weights, config: CaSumConfig, context: Context) -> Checkpoint:
-    return restored(CaSum(len(weights["key.weight"]), config), weights, context.device, dtype_of(context))
+    return Checkpoint(partial(by_step, restored(weights, config, context)))
