@@ -1,77 +1,102 @@
 """trsum-plus: TR-SUM's idea, with a generator that knows time and a lesson for every frame.
 
-The generator rebuilds each frame from its neighbours. Its loss and three other label-free cues make a
-teacher, which is distilled over all training videos into a linear summarizer. That learns what frames that
-can't be inferred look like, and the noise of each video's own cues averages out.
+A teacher ranks each video's frames by label-free cues. For each stream, a linear summarizer learns what
+the highly ranked frames look like, so that the noise of each video's own cues averages out.
 """
 
 from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
-from scipy.ndimage import convolve1d, gaussian_filter1d
-from scipy.stats import rankdata
+from scipy.ndimage import gaussian_filter1d
 
-from vsbench import Checkpoint, Context, Video, Weights
-from vsbench.api import Array
-from vsbench.signals import contrast, distance_from_ends, shot_length, unit_range
+from vsbench import Array, Checkpoint, Context, Video, Weights
+from vsbench.io.arrays import unit_length
+from vsbench.signals import unit_range
 from vsbench_trsum.plus.config import PlusConfig
+from vsbench_trsum.plus.distillation import centred, distil
+from vsbench_trsum.plus.teacher import (
+    FEATURES,
+    Background,
+    evenly,
+    ranks,
+    sample_background,
+    streams_of,
+    teacher,
+)
+
+_ROWS = 512
 
 
-def leave_one_out(features: Array, decay: float) -> Array:
-    """(steps,) the cosine distance from each frame to its neighbours, weighted by exp(-distance / decay)."""
-    distance = np.abs(np.arange(-np.ceil(16 * decay), np.ceil(16 * decay) + 1))
-    rebuilt = convolve1d(features, np.exp(-distance / decay) * (distance > 0), axis=0, mode="constant")
-    norms = np.maximum(np.linalg.norm(rebuilt, axis=1), 1e-12)
-    return np.asarray(1 - np.einsum("ij,ij->i", rebuilt, features) / norms)
+def key(part: str, stream: str) -> str:
+    """The name of one stream's direction, transfer or background among the weights."""
+    return part if stream == FEATURES else f"{stream}.{part}"
 
 
-def ranks(values: Array) -> Array:
-    """Centred on zero and spanning one, so that no video or backbone counts for more through its scale."""
-    return np.asarray((rankdata(values.round(6)) - 0.5) / len(values) - 0.5)
+def by_stream(weights: Weights, part: str) -> dict[str, Array]:
+    """The inverse of `key`: that part of each stream that the model was trained with."""
+    named = {name.rpartition("."): array for name, array in weights.items()}
+    return {stream or FEATURES: array for (stream, _, last), array in named.items() if last == part}
 
 
-def teacher(video: Video, config: PlusConfig) -> Array:
-    """(steps,) the weighted mean of the cues' ranks."""
-    cues = [
-        (config.reconstruction, leave_one_out(video.features, config.decay)),
-        (config.contrast, contrast(video.features)),
-        (config.position, distance_from_ends(video)),
-        (config.short_shots, -shot_length(video)),
+def backgrounds_in(weights: Weights) -> dict[str, Background]:
+    return {name: Background(frames) for name, frames in by_stream(weights, "background").items()}
+
+
+def pooled(scores: Array, streams: Sequence[Array], distance: float) -> Array:
+    """(steps,) each frame's mean score over the frames that look like it, wherever they lie in the video."""
+    rows = np.hstack([unit_length(centred(stream)) for stream in streams])
+    means = []
+    for first in range(0, len(rows), _ROWS):
+        similarity = rows[first : first + _ROWS] @ rows.T / len(streams)
+        weights = np.exp((similarity - similarity.max(1, keepdims=True)) / distance, dtype=np.float64)
+        means.append(weights @ scores / weights.sum(1))
+    return np.concatenate(means)
+
+
+def score(weights: Weights, backgrounds: dict[str, Background], config: PlusConfig, video: Video) -> Array:
+    directions = by_stream(weights, "direction")
+    streams = {name: rows for name, rows in streams_of(video).items() if name in directions}
+    learned = [
+        ranks(centred(streams[name]) @ direction / (np.linalg.norm(direction) or 1))
+        for name, direction in directions.items()
     ]
-    return np.asarray(np.average([ranks(cue) for _, cue in cues], 0, [weight for weight, _ in cues]))
-
-
-def _centred(video: Video) -> Array:
-    return np.asarray(video.features - video.features.mean(0, dtype=np.float64))
-
-
-def distil(videos: Sequence[Video], config: PlusConfig) -> tuple[Array, float]:
-    """The ridge regression from features to the teacher's ranks, and its mean squared error."""
-    dim = videos[0].features.shape[1]
-    scatter, moment, squares = np.zeros((dim, dim)), np.zeros(dim), 0.0
-    for video in videos:
-        features, target = _centred(video), teacher(video, config)
-        scatter += features.T @ features
-        moment += features.T @ target
-        squares += target @ target
-    direction = np.linalg.solve(scatter + (config.ridge * scatter.trace() + 1e-9) * np.eye(dim), moment)
-    error = squares - 2 * direction @ moment + direction @ scatter @ direction
-    return direction, float(error / sum(video.steps for video in videos))
-
-
-def score(direction: Array, config: PlusConfig, video: Video) -> Array:
-    learned = ranks(_centred(video) @ direction / (np.linalg.norm(direction) or 1))
-    mixed = config.distilled * learned + (1 - config.distilled) * teacher(video, config)
-    smooth = gaussian_filter1d(mixed, config.smoothing) if config.smoothing else mixed
-    return np.asarray(config.floor + (1 - config.floor) * unit_range(smooth))
+    shares = [
+        float(weights[key("transfer", name)]) if config.distilled == "auto" else config.distilled
+        for name in streams
+    ]
+    scores = np.dot(shares, learned) / len(shares) + (1 - np.mean(shares)) * teacher(
+        video, backgrounds, config
+    )
+    if config.pooling:
+        scores = pooled(scores, list(streams.values()), config.pooling)
+    if config.smoothing:
+        scores = gaussian_filter1d(scores, config.smoothing)
+    return np.asarray(config.floor + (1 - config.floor) * unit_range(scores))
 
 
 def load(weights: Weights, config: PlusConfig, context: Context, **stats: float) -> Checkpoint:
-    return Checkpoint(partial(score, weights["direction"], config), stats, lambda: weights)
+    return Checkpoint(partial(score, weights, backgrounds_in(weights), config), stats, weights)
 
 
 def fit(train: Sequence[Video], config: PlusConfig, context: Context) -> Iterator[Checkpoint]:
-    yield load({"direction": np.zeros(train[0].features.shape[1])}, config, context)
-    direction, error = distil(train, config)
-    yield load({"direction": direction}, config, context, error=error)
+    widths = {name: rows.shape[1] for name, rows in streams_of(train[0]).items()}
+    weights = {key("direction", name): np.zeros(width) for name, width in widths.items()}
+    weights |= {key("transfer", name): np.array(0.0) for name in widths}
+    yield load(dict(weights), config, context)
+
+    if config.specificity:
+        weights |= {key("background", name): frames for name, frames in sample_background(train).items()}
+    backgrounds = backgrounds_in(weights)
+    chosen = evenly(min(len(train), config.max_videos), len(train))
+    targets = [teacher(train[index], backgrounds, config) for index in chosen]
+
+    def features_of(name: str, index: int) -> Array:
+        return streams_of(train[chosen[index]])[name]
+
+    transfers = {}
+    for name in widths:
+        direction, transfer = distil(partial(features_of, name), targets, config.ridge)
+        weights |= {key("direction", name): direction, key("transfer", name): np.array(transfer)}
+        transfers[key("transfer", name)] = transfer
+    yield load(weights, config, context, **transfers)
