@@ -160,6 +160,21 @@ def test_the_papers_recipe_raises_planted_frames_that_cannot_be_inferred(device)
     assert after > max(before, 0) + 0.2
 
 
+def test_each_epoch_of_a_large_training_set_is_a_fresh_sample_of_bounded_size():
+    videos = [random_video(20, seed=seed) for seed in range(200)]
+    config = replace(CONFIG, max_steps=100)
+    generator = GeneratorTrainer(videos, config, Context())
+    trainer = SummarizerTrainer(videos, generator.weights(), 0.5, config, Context())
+    seen = set()
+    for _ in range(3):
+        [(frames, owners, _)] = trainer.batches()
+        assert len(trainer.features.exact) == 101
+        first = project(torch.tensor(videos[owners[0]].features), trainer.projection)
+        assert torch.allclose(trainer.features.exact[frames[0, 0]], first[frames[0, 0] % 20], atol=1e-5)
+        seen |= set(owners.tolist())
+    assert len(seen) > 10
+
+
 def test_trsum_learns_on_the_demo():
     vsbench.run("trsum", "demo", settings={"generator_epochs": 1, "epochs": 2}, seeds=1, jobs=1, device="cpu")
     table = vsbench.compare(["trsum", "constant", "random"]).set_index("method")

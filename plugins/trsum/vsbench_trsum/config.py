@@ -45,6 +45,11 @@ class GeneratorConfig(ReconstructionConfig):
     projection: Literal["principal", "learned"] = setting(
         "principal", "How features get that width: principal components, or learned maps in and out"
     )
+    max_steps: int = setting(
+        25_000,
+        "Steps per epoch, sampled by video from a larger training set; 0 takes all",
+        ge=0,
+    )
     centre_features: bool = setting(True, "Subtract the training videos' mean before a principal projection")
     encoder: Literal["interpolating", "plain"] = setting(
         "interpolating", "interpolating (pre-norm, knows distances) or plain (post-norm, no positions)"
@@ -84,6 +89,7 @@ class TrSumConfig(GeneratorConfig):
 
 PAPER = {
     "width": 0,
+    "max_steps": 0,
     "projection": "learned",
     "centre_features": False,
     "encoder": "plain",

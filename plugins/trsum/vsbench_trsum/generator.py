@@ -12,11 +12,10 @@ from torch import Tensor, nn
 from vsbench import Context, Video, Weights
 from vsbench.compute import MasterOptimizer, dtype_of, tensor
 from vsbench_trsum import masking, windows
-from vsbench_trsum.batching import Features
 from vsbench_trsum.config import GeneratorConfig, ReconstructionConfig
 from vsbench_trsum.model import Generator
-from vsbench_trsum.projection import fit_projection
 from vsbench_trsum.reconstruction import reconstruct
+from vsbench_trsum.trainer import Trainer
 from vsbench_trsum.windows import NOTHING
 
 
@@ -34,22 +33,19 @@ def adamw(model: nn.Module, lr: float, config: ReconstructionConfig, context: Co
     return MasterOptimizer(model.to(context.device), dtype_of(context), make, config.clip)
 
 
-class GeneratorTrainer:
+class GeneratorTrainer(Trainer):
     def __init__(self, videos: Sequence[Video], config: GeneratorConfig, context: Context) -> None:
-        self.videos, self.config, self.device = videos, config, context.device
-        self.rng = np.random.default_rng([context.seed, 1])
-        self.projection = fit_projection(videos, config, self.rng)
-        self.features = Features(videos, self.projection, context)
-        self.shots = np.concatenate([*(video.shot_of_step for video in videos), [NOTHING]])
+        super().__init__(videos, config, context, stage=1)
+        self.config = config
         self.model = Generator(self.features.dim, config)
         self.optimizer = adamw(self.model, config.generator_lr, config, context)
 
     def batches(self) -> list[tuple[Tensor, Tensor]]:
         """One epoch's windows, each batch with what the generator is shown of it."""
+        self.start_epoch()
+        shots = np.concatenate([*(video.shot_of_step for video in self.videos), [NOTHING]])
         frames = windows.for_epoch(self.videos, self.config.window, self.rng).frames
-        shown = masking.corrupt(
-            frames, masking.candidates(self.shots[frames], self.config, self.rng), self.rng
-        )
+        shown = masking.corrupt(frames, masking.candidates(shots[frames], self.config, self.rng), self.rng)
         parts = (tensor(each, self.device).split(self.config.generator_batch) for each in (frames, shown))
         return list(zip(*parts, strict=True))
 

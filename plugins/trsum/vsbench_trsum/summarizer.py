@@ -19,6 +19,7 @@ from vsbench_trsum.generator import adamw, trained_generator
 from vsbench_trsum.model import Generator, Summarizer, restored
 from vsbench_trsum.projection import projection_in
 from vsbench_trsum.reconstruction import losses_of
+from vsbench_trsum.trainer import Trainer
 from vsbench_trsum.windows import NOTHING
 
 GENERATOR = "_generator."
@@ -35,17 +36,15 @@ def logits_of(model: Summarizer, features: Features, frames: Tensor) -> Tensor:
     return torch.cat(parts).index_select(0, torch.cat(rows).argsort())
 
 
-class SummarizerTrainer:
+class SummarizerTrainer(Trainer):
     def __init__(
         self, videos: Sequence[Video], generator: Weights, loss: float, config: TrSumConfig, context: Context
     ) -> None:
-        self.videos, self.config, self.device = videos, config, context.device
-        self.rng = np.random.default_rng([context.seed, 2])
-        self.projection = projection_in(generator)
+        super().__init__(videos, config, context, stage=2, projection=projection_in(generator))
+        self.config = config
         self.generator_weights = {
             GENERATOR + name: generator[name] for name in generator.keys() - self.projection.keys()
         }
-        self.features = Features(videos, self.projection, context)
         self.generator = restored(Generator, generator, config, context)
         self.model = Summarizer(self.features.dim, config)
         random = config.scoring_start == "random"
@@ -56,10 +55,12 @@ class SummarizerTrainer:
 
     def batches(self) -> list[tuple[Tensor, Tensor, Tensor]]:
         """One epoch's windows, their videos, and the (windows, episodes, length) draws that decide Eq. 3."""
+        self.start_epoch()
         cut = windows.for_epoch(self.videos, self.config.window, self.rng, self.config.dilated)
         draws = self.rng.random((len(cut.video), self.config.episodes, self.config.window), np.float32)
         parts = (
-            tensor(each, self.device).split(self.config.batch) for each in (cut.frames, cut.video, draws)
+            tensor(each, self.device).split(self.config.batch)
+            for each in (cut.frames, self.chosen[cut.video], draws)
         )
         return list(zip(*parts, strict=True))
 
