@@ -12,12 +12,21 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from vsbench import Video, Weights
+from vsbench import Array, Context, Video, Weights
 from vsbench.compute import load_weights, weights_of
+from vsbench.signals import unit_range
 from vsbench_baselines.casum import CaSum
-from vsbench_baselines.config import CaSumConfig, DrDsnConfig, ReinforceConfig, SegSumConfig, SumIndConfig
+from vsbench_baselines.config import (
+    CaSumConfig,
+    DrDsnConfig,
+    ReinforceConfig,
+    SegSumConfig,
+    SumIndConfig,
+    VasNetConfig,
+)
 from vsbench_baselines.drdsn import Dsn
 from vsbench_baselines.sumind import SumInd
+from vsbench_baselines.vasnet import VasNet
 
 
 def reward_terms(features: Tensor, kept: Tensor, horizon: int = 20) -> tuple[float, float]:
@@ -154,3 +163,38 @@ def segsum(videos: Sequence[Video], config: SegSumConfig, start: Weights, seed: 
         return torch.stack([torch.tensor(video.features[shots == each]).amax(0) for each in np.unique(shots)])
 
     return on_length(list(map(pooled, videos)), config, start, config.decay_every)
+
+
+def vasnet_scores(model: VasNet, x: Tensor) -> Tensor:
+    def norm(layer: nn.LayerNorm, y: Tensor) -> Tensor:
+        y = F.dropout(y, model.rate)
+        return layer.weight * (y - y.mean(1, keepdim=True)) / (y.std(1, keepdim=True) + 1e-6) + layer.bias
+
+    attention = F.dropout((0.06 * model.query(x) @ model.key(x).T).softmax(1), model.rate)
+    y = model.hidden(norm(model.norm1, model.out(attention.T @ model.value(x)) + x)).relu()
+    return model.head(norm(model.norm2, y))[:, 0].sigmoid()
+
+
+def vasnet(
+    videos: Sequence[Video], config: VasNetConfig, start: Weights, seed: int, labels: Sequence[Array]
+) -> Iterator[Weights]:
+    inputs = [torch.tensor(video.features) for video in videos]
+    targets = [torch.tensor(unit_range(each)).float() for each in labels]
+    model, rng = VasNet(inputs[0].shape[1], config), np.random.default_rng([seed, 1])
+    optimizer = started(model, start, config.lr)
+    while True:
+        for index in rng.permutation(len(videos)):
+            optimizer.zero_grad()
+            F.mse_loss(vasnet_scores(model, inputs[index]), targets[index]).backward()
+            optimizer.step()
+        yield weights_of(model)
+
+
+def trainer(
+    name: str, videos: Sequence[Video], config: object, start: Weights, context: Context
+) -> Iterator[Weights]:
+    """The named method's weights after each epoch."""
+    plain = {"drdsn": drdsn, "sum-ind": sumind, "casum": casum, "segsum": segsum}
+    return (plain | {"vasnet": partial(vasnet, labels=context.labels)})[name](
+        videos, config, start, context.seed
+    )

@@ -15,11 +15,11 @@ from vsbench import Context, Video
 from vsbench.core.registry import get_method
 from vsbench.core.selection import chosen_checkpoint
 from vsbench.core.settings import changed
-from vsbench.signals import contrastive_terms
+from vsbench.signals import contrastive_terms, unit_range
 from vsbench.summarization.datasets.features import read_videos
 from vsbench.summarization.samples import random_video
 from vsbench_baselines import casum, concentration, drdsn, indrnn, lstm, narrowing, reinforce, segsum, sumind
-from vsbench_baselines.config import CaSumConfig, DrDsnConfig, SegSumConfig, SumIndConfig
+from vsbench_baselines.config import CaSumConfig, DrDsnConfig, SegSumConfig, SumIndConfig, VasNetConfig
 
 
 def scores_of(name, video):
@@ -199,6 +199,14 @@ def test_the_reward_rises(name):
     assert np.mean(rewards[-10:]) > np.mean(rewards[1:11]) + 0.05
 
 
+def test_vasnet_learns_labels_that_carry_over_to_another_video():
+    *videos, unseen = (random_video(100, 8, seed) for seed in range(4))
+    context = Context(0, "cpu", labels=[1 + 4 * video.features[:, 0] for video in videos])
+    *_, last = get_method("vasnet").fit(videos, VasNetConfig(epochs=40, dropout=0, lr=0.01), context)
+    wanted = unit_range(unseen.features[:, 0])
+    assert np.square(last.predict(unseen) - wanted).mean() < wanted.var() / 4
+
+
 def test_casum_dropout_keeps_the_mean():
     dropped = casum.CaSum(4, CaSumConfig(dropout=0.25)).drop(torch.ones(300, 300))
     assert (dropped == 0).float().mean().item() == pytest.approx(0.25, abs=0.01)
@@ -212,15 +220,17 @@ def test_casum_dropout_keeps_the_mean():
         ("sum-ind", SumIndConfig(hidden=8)),
         ("casum", CaSumConfig(block=20, dropout=0)),
         ("segsum", SegSumConfig(dropout=0, decay_every=2)),
+        ("vasnet", VasNetConfig(dropout=0)),
     ],
 )
 def test_updates_are_those_of_the_plain_form(name, config, monkeypatch):
     monkeypatch.setattr(casum, "ROWS", 130)
     monkeypatch.setattr(casum, "KEEP", 100)
     videos = [random_video(steps, seed=steps) for steps in (15, 47, 60, 129)]
-    ours = get_method(name).fit(videos, config, Context(3, "cpu", "float32"))
+    context = Context(3, "cpu", "float32", labels=[5 * video.features[:, 0] for video in videos])
+    ours = get_method(name).fit(videos, config, context)
     start = next(ours).weights()
-    plain = getattr(plain_baselines, name.replace("-", ""))(videos, config, start, 3)
+    plain = plain_baselines.trainer(name, videos, config, start, context)
     for checkpoint, expected in islice(zip(ours, plain, strict=False), 3):
         for key, weight in checkpoint.weights().items():
             moved = np.linalg.norm(expected[key] - start[key])

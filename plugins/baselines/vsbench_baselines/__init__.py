@@ -64,4 +64,13 @@ def vsbench_methods() -> list[Method]:
             load=lazy("vsbench_baselines.segsum:load"),
         ),
         *gan.METHODS,
+        Method(
+            "vasnet",
+            lazy("vsbench_baselines.vasnet:fit"),
+            config.VasNetConfig,
+            "VASNet: the supervised reference, which learns from its training videos' labels",
+            select=Rule("validation", start=1),
+            load=lazy("vsbench_baselines.vasnet:load"),
+            supervised=True,
+        ),
     ]
