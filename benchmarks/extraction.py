@@ -3,40 +3,19 @@
 import argparse
 import resource
 import tempfile
-from fractions import Fraction
 from pathlib import Path
 
-import av
 import numpy as np
 import timm
 import torch
 
+from benchmarks.long_video import long_video
 from benchmarks.timing import report, seconds
 from vsbench import Context
 from vsbench.api import Array
 from vsbench.media import DEFAULT_BACKBONE
 from vsbench.media.decode import Clip
 from vsbench.media.embed import Backbone
-
-
-def long_video(clip: Clip, minutes: float, out: Path) -> None:
-    """The clip as 720p H.264 at 30 frames a second, with x264's usual B-frames, over and over."""
-    with av.open(str(out), "w") as file:
-        stream = file.add_stream("libx264", 30, {"preset": "veryfast"}, width=1280, height=720)
-        packets = []
-        for number, frame in enumerate(clip.frames(range(clip.n_frames))):
-            scaled = frame.reformat(1280, 720)
-            scaled.pts, scaled.time_base, scaled.pict_type = number, Fraction(1, 30), 0
-            packets += stream.encode(scaled)
-        packets = [
-            (bytes(each), each.pts, each.dts, each.is_keyframe) for each in packets + stream.encode(None)
-        ]
-        for offset in range(0, int(minutes * 1800), clip.n_frames):
-            for content, pts, dts, key in packets:
-                packet = av.Packet(content)
-                packet.pts, packet.dts, packet.is_keyframe = pts + offset, dts + offset, key
-                packet.stream, packet.time_base, packet.duration = stream, Fraction(1, 30), 1
-                file.mux(packet)
 
 
 @torch.no_grad()

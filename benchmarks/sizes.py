@@ -10,7 +10,7 @@ import h5py
 import numpy as np
 
 import vsbench
-from benchmarks.extraction import long_video
+from benchmarks.long_video import long_video
 from benchmarks.timing import measure
 from vsbench.media import DEFAULT_BACKBONE
 from vsbench.media.decode import Clip

@@ -1,6 +1,7 @@
 """Generated video files whose every frame and sound tells where it came from."""
 
 from fractions import Fraction
+from pathlib import Path
 
 import av
 import numpy as np
@@ -42,7 +43,7 @@ def write_clip(
             encoder.width, encoder.height = size[::-1] if rotation % 180 else size
             encoder.pix_fmt = "yuv444p" if size[0] % 2 else "yuv420p"
             encoder.gop_size = 40
-            if codec == "mpeg4":  # which has no crf
+            if codec.startswith("mpeg"):  # which has no crf
                 encoder.bit_rate, encoder.qmax = 4_000_000, 2
             else:
                 encoder.options = {"crf": "18"} | ({"deadline": "realtime"} if "vp" in codec else {})
@@ -61,6 +62,30 @@ def write_clip(
             frame.sample_rate, frame.pts, frame.time_base = 48000, 48000 * start, Fraction(1, 48000)
             out.mux(audio.encode(frame) + audio.encode(None))
     return times
+
+
+def write_pictures(path, pictures, codec="libx264", options=None, pixels="yuv420p", matrix=None, **settings):
+    """25 RGB pictures a second. `settings` go to the encoder, and the colours are converted to match them."""
+    with av.open(str(path), "w") as out:
+        video = out.add_stream(codec, 25, {"crf": "12"} if options is None else options)
+        encoder = video.codec_context
+        for name, value in {"pix_fmt": pixels, **settings}.items():
+            setattr(encoder, name, value)
+        if matrix:
+            video.set_display_matrix(matrix)
+        for number, image in enumerate(pictures):
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image, np.uint8), "rgb24")
+            if not number:
+                encoder.width, encoder.height = frame.width, frame.height
+            if pixels.startswith("yuv"):
+                colours = {"dst_colorspace": settings.get("colorspace", 5)}
+                frame = frame.reformat(
+                    format=pixels, dst_color_range=settings.get("color_range", 1), **colours
+                )
+            frame.pts, frame.time_base = number, Fraction(1, 25)
+            out.mux(video.encode(frame))
+        out.mux(video.encode(None))
+    return Path(path)
 
 
 def read_clip(path):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import vsbench
-from clips import write_clip
+from clips import picture, write_clip, write_pictures
 from vsbench import Context
 from vsbench.core.models import Model
 from vsbench.core.registry import get_method
@@ -67,6 +67,47 @@ def test_extract_resumes_and_notices_a_changed_video(cli, folder, embedded):
     with h5py.File("mine.h5", "a") as file:
         file["video_1/user_summary"] = np.ones((1, 75))
     assert "lose its labels" in cli("data", "extract", folder, "--out", "mine.h5", "--shots", 3, status=2)[1]
+
+
+def _frames_by_name(path):
+    with h5py.File(path) as file:
+        return {name: (each["video_name"][()].decode(), len(each["picks"])) for name, each in file.items()}
+
+
+def test_a_renamed_video_keeps_its_group_even_if_another_takes_its_name(cli, folder, embedded):
+    cli("data", "extract", folder, "--out", "mine.h5")
+    (folder / "clip 2.mp4").rename(folder / "holiday.mp4")
+    cli("data", "extract", folder, "--out", "mine.h5")
+    assert _frames_by_name("mine.h5") == {"video_1": ("holiday", 12), "video_2": ("clip 10", 8)}
+    (folder / "holiday.mp4").rename(folder / "trip.mp4")
+    write_clip(folder / "holiday.mp4", 1, sound=None)
+    (folder / "trip 2.mp4").write_bytes((folder / "holiday.mp4").read_bytes())
+    assert "a copy of" in cli("data", "extract", folder, "--out", "mine.h5")[1]
+    assert list(_frames_by_name("mine.h5").values()) == [("trip", 12), ("clip 10", 8), ("holiday", 2)]
+    assert embedded == ["clip 2", "clip 10", "holiday"]
+
+
+def test_a_folder_is_read_whatever_its_containers_and_says_what_it_skips(cli):
+    Path("videos").mkdir()
+    write_clip("videos/a.M2TS", 1, sound="ac3")
+    write_clip("videos/b.vob", 2, codec="mpeg2video", sound="mp2")
+    write_pictures("videos/c.gif", [picture(n, 0, 160, 96) for n in range(13)], "gif", {}, "rgb8")
+    Path("videos/notes.txt").write_text("no video")
+    assert "like videos: .txt" in cli("data", "extract", "videos", "--out", "mine.h5")[1]
+    assert list(_frames_by_name("mine.h5").values()) == [("a", 2), ("b", 4), ("c", 2)]
+
+
+def test_with_like_a_corrected_name_moves_the_video(cli):
+    with h5py.File("annotated.h5", "w") as file:
+        for group, name in (("video_1", "cats"), ("video_2", "dogs")):
+            file[f"{group}/picks"], file[f"{group}/features"] = [0, 15], np.eye(2) + len(file)
+            file[f"{group}/n_frames"], file[f"{group}/change_points"] = 25, [[0, 24]]
+            file[f"{group}/video_name"] = name
+    write_clip("cats.mp4", 1, sound=None)
+    cli("data", "extract", "cats.mp4", "--out", "new.h5", "--like", "annotated.h5", status=1)
+    Path("cats.mp4").rename("dogs.mp4")
+    cli("data", "extract", "dogs.mp4", "--out", "new.h5", "--like", "annotated.h5", status=1)
+    assert _frames_by_name("new.h5") == {"video_2": ("dogs", 2)}
 
 
 def test_like_replaces_only_the_features(cli, refused, folder):

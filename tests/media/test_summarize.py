@@ -9,11 +9,12 @@ import pytest
 import torch
 from PIL import Image
 
-from clips import SCENE_SECONDS, TITLE, number_in, picture, pitch, read_clip, write_clip
+from clips import SCENE_SECONDS, TITLE, number_in, picture, pitch, read_clip, write_clip, write_pictures
 from vsbench import Context
 from vsbench.media.decode import Clip
 from vsbench.media.embed import Backbone
 
+BENCHMARK = "--selection=benchmark"
 CLIPS = {
     "plain.mp4": {},
     "uneven.mp4": {"uneven": True},
@@ -25,6 +26,8 @@ CLIPS = {
     "late.mp4": {"start": 7},
     "web.webm": {"codec": "libvpx-vp9", "sound": "libopus"},
     "old.avi": {"codec": "mpeg4", "sound": "pcm_s16le"},
+    "dvd.vob": {"codec": "mpeg2video", "sound": "ac3"},
+    "camcorder.m2ts": {"sound": "ac3"},
     "vidéo d'été: 50%.mp4": {},
 }
 
@@ -32,7 +35,7 @@ CLIPS = {
 @pytest.mark.parametrize(("name", "options"), CLIPS.items(), ids=list(CLIPS))
 def test_the_summary_shows_the_chosen_shots_with_their_sound(cli, name, options):
     times = write_clip(Path(name).absolute(), **options)
-    cli("summarize", name, "--out", "out.mp4", "--out", "out.json", "--budget", 0.35, "--shots", 6)
+    cli("summarize", name, "--out", "out.mp4", "--out", "out.json", "--budget", 0.35, "--shots", 6, BENCHMARK)
     record = json.loads(Path("out.json").read_text())
     assert [shot["start"] for shot in record["shots"]] == pytest.approx(range(0, 12, SCENE_SECONDS), abs=0.01)
     expected = [
@@ -62,19 +65,42 @@ def test_a_title_in_an_old_encoding_is_no_obstacle(name):
     assert [number_in(image) for image in Clip.open(path).pictures([0, 24])] == [0, 24]
 
 
-def test_frames_are_found_across_long_gaps():
-    write_clip("long.mp4", seconds=40, sound=None)
-    wanted = [3, 4, 398, 701, 999]
-    assert [number_in(image) for image in Clip.open(Path("long.mp4")).pictures(wanted)] == wanted
-
-
-@pytest.mark.parametrize(("seconds", "shots"), [(1, "auto"), (6, "rate")])
-def test_where_no_shot_fits_the_best_is_trimmed(cli, seconds, shots):
+@pytest.mark.parametrize(("seconds", "option"), [(1, "--selection=watchable"), (6, BENCHMARK)])
+def test_where_no_shot_fits_the_best_is_trimmed(cli, seconds, option):
     write_clip("short.mp4", seconds)
-    cli("summarize", "short.mp4", "--out", "a.mp4", "--out", "a.json", "--out", "a.png", "--shots", shots)
+    cli(
+        "summarize",
+        "short.mp4",
+        "--out",
+        "a.mp4",
+        "--out",
+        "a.json",
+        "--out",
+        "a.png",
+        "--shots=rate",
+        option,
+    )
     assert json.loads(Path("a.json").read_text())["trimmed"]
     assert 0.1 * seconds < read_clip("a.mp4")[3] <= 0.15 * seconds + 0.001
     assert Image.open("a.png").width > 1000
+
+
+def test_by_default_a_summary_has_no_fade_flash_or_repeat(cli, refused):
+    """Scenes of 3 s. The first fades in, the third is black, and the fifth is the second again."""
+    scenes = [picture(0, scene, 160, 96) * (scene != 2) for scene in (0, 1, 2, 3, 1, 5)]
+    write_pictures("talk.mp4", [scenes[n // 75] * min(1, n / 20) for n in range(450)])
+    _, err = cli("summarize", "talk.mp4", "--out", "a.json", "--out", "a.mp4", "--budget", 0.9)
+    record, kept = json.loads(Path("a.json").read_text()), np.zeros(450, bool)
+    for piece in record["summary"]:
+        assert piece["end"] - piece["start"] >= 2
+        kept[piece["first_frame"] : piece["last_frame"] + 1] = True
+    seconds = kept.reshape(6, 75).sum(1) / 25
+    assert not kept[:19].any()
+    assert seconds[[0, 2, 3, 5]] == pytest.approx([2.2, 0, 3, 3], abs=0.15)
+    assert sorted(seconds[[1, 4]]) == pytest.approx([0, 3], abs=0.15)
+    assert len(read_clip("a.mp4")[1]) == kept.sum()
+    assert "shorter than its budget" in err
+    assert "'benchmark'" in refused("summarize", "talk.mp4", "--out", "a.json", "--selection", "bench")
 
 
 def test_bad_files_leave_no_output(refused):
@@ -116,7 +142,11 @@ def test_trsum_fits_on_the_video_itself(cli):
 )
 def test_real_cuts_are_found(cli, real, name, cuts):
     cli("summarize", real / f"videos/{name}.mp4", "--out", "a.json")
-    assert set(cuts) <= {shot["first_frame"] for shot in json.loads(Path("a.json").read_text())["shots"]}
+    record = json.loads(Path("a.json").read_text())
+    assert set(cuts) <= {shot["first_frame"] for shot in record["shots"]}
+    lengths = [piece["end"] - piece["start"] for piece in record["summary"]]
+    assert 0.9 <= sum(lengths) / (0.15 * record["duration"]) <= 1 + 1e-6
+    assert len(lengths) == 1 or min(lengths) > 2 - 1e-6
 
 
 def test_fast_features_are_timms_own():

@@ -52,6 +52,9 @@ def summarize(
         str | None, Option(help=f"A timm model, or googlenet [default: {DEFAULT_BACKBONE}]")
     ] = None,
     budget: Annotated[float, Option(help="The most of the video that the summary may take")] = 0.15,
+    selection: Annotated[
+        str, Option(help="watchable, or benchmark for the evaluator's knapsack over whole shots")
+    ] = "watchable",
     shots: Annotated[
         str, Option(help="How many shots: auto, rate (one per 5 s), penalty or a number")
     ] = "auto",
@@ -70,6 +73,7 @@ def summarize(
         model=model,
         backbone=backbone,
         budget=budget,
+        selection=selection,
         shots=shots,
         settings=pairs("--set", settings),
         device=device,
@@ -77,4 +81,7 @@ def summarize(
         monitor=terminal_monitor(),
     )
     kept = sum(end - start for start, end in summary.spans)
-    print(f"Kept {kept:.1f} s of {summary.clip.duration:.1f} s. Wrote {', '.join(map(str, out))}")
+    pieces = f"{len(summary.spans)} piece{'s' * (len(summary.spans) != 1)}"
+    print(
+        f"Kept {kept:.1f} s of {summary.clip.duration:.1f} s, in {pieces}. Wrote {', '.join(map(str, out))}"
+    )

@@ -1,40 +1,60 @@
-"""Moves shot boundaries to the exact frames of the cuts, so that no frame of the next shot flashes by."""
+"""Finds the exact frames of hard cuts, so that no frame of the next shot flashes by."""
 
 from dataclasses import replace
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from vsbench.api import Array, Video
-from vsbench.media.decode import Clip
+from vsbench.api.context import Progress
+from vsbench.media.scan import Scan, Thumbnails
 from vsbench.summarization.shots import shots_from_cuts
 
-_THUMBNAIL = (32, 32)
 _SHARPNESS = 3
-"""A cut changes the picture this many times as much as its step's other frames do."""
+"""A cut changes the picture this many times as much as the frames around it do."""
 _LEAST_CHANGE = 2
+_NEW_SCENE = 0.4
+"""Times the picture's contrast. A smaller jump may be a sudden move, or a new line on a slide."""
+_AROUND = 4
 
 
-def picks_to_the_end(clip: Clip) -> Array:
-    """The usual picks and the last frame, without which a cut in the last half second can't be seen."""
-    return np.union1d(clip.picks(), clip.n_frames - 1)
+def sharp_changes(scan: Scan, progress: Progress) -> Array:
+    """(frames,) how much each frame differs from the one before, if that stands out, and otherwise 0."""
+    numbers, change = scan.numbers, scan.samples["change"]
+    gaps = np.diff(numbers, prepend=numbers[0] - 1)
+    usual = np.median(sliding_window_view(np.pad(change / gaps, _AROUND, "reflect"), 2 * _AROUND + 1), 1)
+    least = np.maximum(_LEAST_CHANGE, _SHARPNESS * usual)
+    sharp = np.zeros(scan.clip.n_frames)
+    sharp[numbers] = np.where((gaps == 1) & (change > least), change, 0)
+
+    # Encoders mostly start a keyframe at a cut. Where one didn't, the skipped frames are decoded after all.
+    clear = (change > _NEW_SCENE * scan.samples["contrast"]) | (change > _SHARPNESS**2 * gaps * usual)
+    unsure = np.flatnonzero((gaps > 1) & (change > least + (gaps - 1) * usual) & clear)
+    stretches = [range(numbers[each - 1], numbers[each] + 1) for each in unsure]
+    frames = scan.clip.frames([number for stretch in stretches for number in stretch])
+    thumbnails = Thumbnails()
+    for done, (sample, stretch) in enumerate(zip(unsure, stretches, strict=True), 1):
+        pictures = [thumbnails.of(next(frames)) for _ in stretch]
+        steps = np.abs(np.diff(pictures, axis=0)).mean((1, 2))
+        sharp[stretch[1:]] = np.where(steps > least[sample], steps, 0)
+        progress("cuts", done, len(unsure), {})
+    return sharp
 
 
-def snap_to_cuts(clip: Clip, video: Video) -> Video:
-    """Move each boundary to the sharpest change of picture in the step before it, if one stands out."""
+def hard_cuts(scan: Scan, changes: Array) -> Array:
+    """The frames that start a new scene."""
+    contrast = np.interp(np.arange(len(changes)), scan.numbers, scan.samples["contrast"])
+    return np.flatnonzero(changes > _NEW_SCENE * contrast)
+
+
+def snap_to_cuts(video: Video, changes: Array) -> Video:
+    """Move each shot's start to the sharpest change of picture in the step before it, if one stands out."""
     bounds = video.shots[1:, 0]
     earlier = video.picks[video.picks.searchsorted(bounds) - 1]
-    wanted = sorted(
-        {frame for first, last in zip(earlier, bounds, strict=True) for frame in range(first, last + 1)}
-    )
-    pictures, change, before = clip.pictures(wanted, _THUMBNAIL), np.zeros(clip.n_frames), None
-    for frame, picture in zip(wanted, pictures, strict=False):
-        change[frame] = 0 if before is None else np.abs(picture - before).mean()
-        before = picture.astype(np.int16)
     cuts = []
     for first, last in zip(earlier + 1, bounds, strict=True):
-        step = change[first : last + 1]
-        if step.max() > max(_LEAST_CHANGE, _SHARPNESS * np.median(step)):
+        if (step := changes[first : last + 1]).any():
             cuts.append(first + step.argmax())
-        elif last < clip.n_frames - 1:  # the last frame alone is no shot
+        elif last < video.n_frames - 1:  # the last frame alone is no shot
             cuts.append(last)
     return replace(video, shots=shots_from_cuts(np.array(cuts, int), video.n_frames))

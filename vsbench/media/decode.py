@@ -1,34 +1,43 @@
-"""Reads video files. Times are seconds from the first frame, and pictures are upright."""
+"""Reads video files. Times are seconds from the first frame, and pictures are as a player shows them."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from array import array
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
-from av.video.reformatter import VideoReformatter
 from PIL import Image
 
 from vsbench.api import Array
-from vsbench.io.errors import UserError, user_errors
+from vsbench.api.context import Progress
+from vsbench.io.errors import UserError
+from vsbench.media.containers import opened, packets
+from vsbench.media.display import Size, ordinary_colours, rgb_chain, shown_size
+from vsbench.media.filters import filtered
 
 STEPS_PER_SECOND = 2
-_SEEK_SECONDS = 10
+ROUNDING = 0.002
+"""Seconds. Some containers round their stamps to a millisecond."""
 _EPSILON = 1e-6
+_COUNTED = ("avi", "mpeg")
+"""AVI's stamps are in decoding order, and MPEG-PS stamps only some frames, so their frames are counted."""
+
+Numbers = Sequence[int] | Array
+Watcher = Callable[[int, av.VideoFrame], None]
+"""Is shown each frame that gets decoded, with its number."""
 
 
-@contextmanager
-def opened(path: Path) -> Iterator[av.container.InputContainer]:
-    """Open a local file. Other protocols are blocked, so a playlist can't make FFmpeg fetch anything."""
-    with (
-        user_errors(f"{path} can't be read as a video, and may be truncated", av.FFmpegError, OSError),
-        av.open(path.absolute(), options={"protocol_whitelist": "file"}) as container,
-    ):
-        yield container
+def _picture_stream(path: Path, container: av.container.InputContainer) -> av.VideoStream:
+    cover_art = av.stream.Disposition.attached_pic
+    streams = [each for each in container.streams.video if not each.disposition & cover_art]
+    if not streams:
+        raise UserError(f"{path} has no picture{', only sound' if container.streams.audio else ''}.")
+    return streams[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,39 +46,49 @@ class Clip:
     stream: int
     stamps: Array
     """(frames,) presentation stamps in display order."""
+    keyframes: Array
+    """The stamps at which decoding can start."""
     time_base: Fraction
     duration: float
+    pixel_shape: Fraction
 
     @classmethod
-    def open(cls, path: Path) -> "Clip":
+    def open(cls, path: Path, progress: Progress = lambda *_: None) -> "Clip":
         """Indexes the frames without decoding them."""
         with opened(path) as container:
-            cover_art = av.stream.Disposition.attached_pic
-            streams = [each for each in container.streams.video if not each.disposition & cover_art]
-            if not streams:
-                raise UserError(f"{path} has no picture{', only sound' if container.streams.audio else ''}.")
-            stream, stamps, last = streams[0], [], 0
-            ends: dict[int, float] = {}
-            for packet in container.demux():
+            stream, counted = _picture_stream(path, container), container.format.name in _COUNTED
+            stamps, keyframes, last, end, lag = array("q"), array("q"), 0, 0.0, 0
+            for packet in packets(container):
+                ours = packet.stream_index == stream.index
                 if packet.is_corrupt:
                     raise UserError(f"{path} is truncated or damaged.")
-                if (stamp := packet.dts if packet.pts is None else packet.pts) is None or not packet.size:
+                stamp = packet.dts if packet.pts is None else packet.pts
+                if counted and ours:
+                    if not stamps and packet.dts is not None:
+                        lag = stamp - packet.dts
+                    stamp = max((packet.dts or 0) + lag, stamps[-1] + max(last, 1) if stamps else stamp or 0)
+                if stamp is None:
                     continue
-                end = float((stamp + (packet.duration or 0)) * packet.time_base)
-                ends[packet.stream_index] = max(end, ends.get(packet.stream_index, end))
-                if packet.stream_index == stream.index and not packet.is_discard:
+                end = max(end, (stamp + (packet.duration or 0)) * float(packet.time_base))
+                if ours and not packet.is_discard:
                     stamps.append(stamp)
                     last = packet.duration or last
-            if len(set(stamps)) < 2 or not stream.time_base or container.format.name == "tty":
-                raise UserError(f"{path} is not a video: it has no sequence of timed frames.")
-            if max(ends.values()) < (promised := (container.duration or 0) / av.time_base) - 1:
-                raise UserError(
-                    f"{path} is truncated: it stops at {max(ends.values()):.1f} s of {promised:.1f} s."
-                )
+                    if packet.is_keyframe and packet.pts is not None and not counted:
+                        keyframes.append(stamp)
+                    if not len(stamps) % 5000:
+                        progress("finding frames", len(stamps), None, {})
             order = np.unique(stamps)
+            if len(order) < 2 or not stream.time_base or container.format.name == "tty":
+                raise UserError(f"{path} is not a video: it has no sequence of timed frames.")
+            if end < (promised := (container.duration or 0) / av.time_base) - 1:
+                raise UserError(f"{path} is truncated: it stops at {end:.1f} s of {promised:.1f} s.")
             span = order[-1] - order[0] + (last or order[-1] - order[-2])
-            tick = Fraction(stream.time_base.numerator, stream.time_base.denominator)
-            return cls(path, stream.index, order, tick, float(int(span) * tick))
+            tick, shape = (
+                Fraction(each.numerator, each.denominator)
+                for each in (stream.time_base, stream.sample_aspect_ratio or Fraction(1))
+            )
+            starts = np.union1d(np.array(keyframes), order[0])
+            return cls(path, stream.index, order, starts, tick, float(int(span) * tick), shape)
 
     @cached_property
     def times(self) -> Array:
@@ -84,6 +103,15 @@ class Clip:
     def n_frames(self) -> int:
         return len(self.stamps)
 
+    @cached_property
+    def first_frame(self) -> av.VideoFrame:
+        return next(self.frames([0]))
+
+    @property
+    def size(self) -> Size:
+        """The picture's width and height on a screen."""
+        return shown_size(self.first_frame, self.pixel_shape)
+
     def frame_at(self, times: Array) -> Array:
         """The frames that are showing at these times."""
         return np.clip(self.times.searchsorted(times + _EPSILON) - 1, 0, self.n_frames - 1)
@@ -93,46 +121,78 @@ class Clip:
         steps = math.ceil(self.duration * STEPS_PER_SECOND - _EPSILON)
         return np.unique(self.frame_at(np.arange(steps) / STEPS_PER_SECOND))
 
-    def frames(self, wanted: Sequence[int] | Array) -> Iterator[av.VideoFrame]:
-        """Decode these frames, whose numbers must rise. It skips long gaps and unneeded B-frames."""
-        stamps = self.stamps[wanted].tolist()
+    def _decoded(self, stamps: Array, throughout: bool) -> Iterator[tuple[int, av.VideoFrame]]:
+        """The frames with these stamps and those that they depend on, each with its stamp.
+
+        Unless `throughout`, it skips from a wanted frame to the keyframe before the next one.
+        """
+        needed, numbers = set(stamps.tolist()), iter(self.stamps.tolist())
+        keys = self.keyframes[self.keyframes.searchsorted(stamps, "right") - 1]
         with opened(self.path) as container:
             stream = container.streams[self.stream]
             assert isinstance(stream, av.VideoStream)
-            stream.codec_context.thread_type = "AUTO"
-            # AVI's stamps are in decoding order, so its frames can only be counted.
-            counted = container.format.name == "avi"
-            needed, numbers = set(stamps), iter(self.stamps.tolist())
+            decoder, counted = stream.codec_context, container.format.name in _COUNTED
+            decoder.thread_type = "AUTO"
+            decoder.open()  # before any frame is skipped, since AV1's decoder would go on skipping
+            at, reached = int(self.stamps[0]) - 1, int(self.stamps[0])
 
-            def decoded() -> Iterator[tuple[int, av.VideoFrame]]:
-                for packet in container.demux(stream):
-                    skip = not counted and packet.pts is not None and packet.pts not in needed
-                    stream.codec_context.skip_frame = "NONREF" if skip else "DEFAULT"
-                    for frame in packet.decode():
-                        assert isinstance(frame, av.VideoFrame)
-                        yield next(numbers, stamps[-1]) if counted else frame.pts or 0, frame
+            def decode(packet: Any) -> Iterator[tuple[int, av.VideoFrame]]:
+                nonlocal at
+                for frame in decoder.decode(packet):
+                    at = next(numbers, at) if counted else frame.pts or 0
+                    yield at, frame
 
-            source, at, frame = decoded(), int(self.stamps[0]) - 1, None
-            seekable = any(name in container.format.name for name in ("mp4", "matroska"))
-            for stamp in stamps:
-                if seekable and (stamp - at) * self.time_base > _SEEK_SECONDS:
-                    # A second early, since seeking goes by decoding time.
-                    container.seek(stamp - int(1 / self.time_base), stream=stream)
-                    source = decoded()
-                while at < stamp and (following := next(source, None)):
-                    at, frame = following
-                if frame is None or (stamp - at) * self.time_base > 1:
-                    raise UserError(f"{self.path} is damaged: its frames stop decoding early.")
+            skipping = False
+            for packet in packets(container, stream):
+                key = keys[min(int(stamps.searchsorted(at, "right")), len(keys) - 1)]
+                if not throughout and not skipping and key > reached:
+                    skipping = True
+                    decoder.flush_buffers()
+                if skipping and packet.pts != key:
+                    continue
+                skipping, reached = False, max(reached, packet.pts or reached)
+                spare = not counted and packet.pts is not None and packet.pts not in needed
+                decoder.skip_frame = "NONREF" if spare else "DEFAULT"
+                yield from decode(packet)
+            yield from decode(None)
+
+    def frames(self, wanted: Numbers, watch: Watcher | None = None) -> Iterator[av.VideoFrame]:
+        """Decode these frames, whose numbers must rise, as they are stored."""
+        stamps = self.stamps[wanted]
+        source, at, frame = self._decoded(stamps, bool(watch)), int(self.stamps[0]) - 1, None
+        for stamp in stamps.tolist():
+            while at < stamp and (following := next(source, None)):
+                at, frame = following
+                if watch and at >= self.stamps[0]:
+                    watch(int(self.stamps.searchsorted(at)), frame)
+            if frame is None or (stamp - at) * self.time_base > 1:
+                raise UserError(f"{self.path} is damaged: its frames stop decoding early.")
+            yield frame
+
+    def shown(
+        self, wanted: Numbers, chain_for: Callable[[av.VideoFrame], list[str]], watch: Watcher | None = None
+    ) -> Iterator[av.VideoFrame]:
+        """These frames after one of `display`'s chains of filters. A number may be repeated."""
+        numbers, copies = np.unique(np.asarray(wanted, int), return_counts=True)
+        repeats = dict(zip(numbers.tolist(), copies.tolist(), strict=True))
+        if self.first_frame.interlaced_frame:  # the deinterlacer looks at both neighbours
+            numbers = np.unique(np.clip(numbers[:, None] + [-1, 0, 1], 0, self.n_frames - 1))
+
+        def numbered() -> Iterator[av.VideoFrame]:
+            for number, frame in zip(numbers.tolist(), self.frames(numbers, watch), strict=True):
+                frame.pts = number
                 yield frame
 
-    def pictures(self, wanted: Sequence[int] | Array, size: tuple[int, int] | None = None) -> Iterable[Array]:
-        """These frames as upright (height, width, 3) RGB, squeezed to `size` (width, height) if given."""
-        scaler = VideoReformatter()
-        for frame in self.frames(wanted):
-            turns = round(frame.rotation / 90) % 4
-            width, height = (size[::-1] if turns % 2 else size) if size else (None, None)
-            picture = scaler.reformat(frame, width, height, "rgb24", interpolation="AREA").to_ndarray()
-            yield np.rot90(picture, turns)
+        for number, frame in zip(numbers.tolist(), filtered(numbered(), chain_for), strict=True):
+            yield from [frame] * repeats.get(number, 0)
 
-    def stills(self, times: Array, size: tuple[int, int] | None = None) -> list[Image.Image]:
-        return [Image.fromarray(picture) for picture in self.pictures(self.frame_at(times), size)]
+    def pictures(
+        self, wanted: Numbers, size: Size | None = None, watch: Watcher | None = None
+    ) -> Iterator[Array]:
+        """These frames as (height, width, 3) RGB, squeezed to `size` (width, height) if given."""
+        return map(ordinary_colours, self.shown(wanted, partial(rgb_chain, size=size or self.size), watch))
+
+    def stills(self, times: Array, size: Size | None = None) -> list[Image.Image]:
+        numbers, places = np.unique(self.frame_at(np.asarray(times)), return_inverse=True)
+        images = [Image.fromarray(picture) for picture in self.pictures(numbers, size)]
+        return [images[place] for place in places]

@@ -68,15 +68,17 @@ class Backbone:
         return unit_length(features.float().cpu().numpy())
 
     def embed_clip(self, clip: Clip, picks: Array) -> Array:
+        return self.embed_all(clip.pictures(picks, self.size), len(picks))
+
+    def embed_all(self, pictures: Iterator[Array], count: int) -> Array:
         """Decoding runs only a few batches ahead of embedding, so memory stays flat."""
-        pictures: Iterator[Array] = iter(clip.pictures(picks, self.size))
         parts: list[Future[Array]] = []
         with _two_workers() as workers:
             while batch := list(islice(pictures, BATCH)):
                 parts.append(workers.submit(self.embed, batch))
                 if len(parts) > AHEAD:
                     parts[-1 - AHEAD].result()
-                self.context.progress("frames", min(BATCH * len(parts), len(picks)), len(picks), {})
+                self.context.progress("frames", min(BATCH * len(parts), count), count, {})
         return np.concatenate([part.result() for part in parts])
 
 

@@ -1,15 +1,21 @@
 """Chooses the parts of a clip that its summary keeps."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from vsbench.api import Array, Video
-from vsbench.media.decode import Clip
+from vsbench.media.blanks import runs, unwatchable
+from vsbench.media.cuts import hard_cuts
+from vsbench.media.decode import ROUNDING, Clip
+from vsbench.media.scan import Scan
+from vsbench.media.watchable import watchable_spans
 from vsbench.summarization.metrics.knapsack import ShotMeans, knapsack
 
 _MOST_CAPACITY = 20_000
+Spans = list[tuple[float, float]]
 
 
 @dataclass(frozen=True)
@@ -17,24 +23,33 @@ class Summary:
     clip: Clip
     video: Video
     scores: Array
-    shot_scores: Array
-    chosen: Array
-    """(shots,) booleans."""
-    parts: Array
-    """(parts, 2) the first and last frame of each stretch that is kept."""
-    spans: list[tuple[float, float]]
-    """The same, in seconds."""
-    trimmed: bool
+    selection: str
+    spans: Spans
+    """The start and end of each piece that is kept, in seconds."""
+
+    @cached_property
+    def parts(self) -> Array:
+        """(pieces, 2) the first and last frame of each."""
+        inside = np.array(self.spans) + np.array([ROUNDING, -ROUNDING])
+        return np.maximum.accumulate(self.clip.frame_at(inside), 1)
 
     def record(self) -> dict[str, Any]:
-        times = self.clip.times.round(6)
-        shots = zip(self.video.shots.tolist(), self.shot_scores.tolist(), self.chosen.tolist(), strict=True)
+        times, shots = self.clip.times.round(6), self.video.shots
+        kept = np.zeros(self.clip.n_frames, int)
+        for first, last in self.parts:
+            kept[first : last + 1] = 1
+        shares = np.add.reduceat(kept, shots[:, 0]) / self.video.shot_lengths
+        means = ShotMeans(self.video.picks, shots)(self.scores[None])[0]
         return {
             "video": self.clip.path.name,
             "duration": self.clip.duration,
             "n_frames": self.clip.n_frames,
-            "trimmed": self.trimmed,
-            "summary": [{"start": round(start, 6), "end": round(end, 6)} for start, end in self.spans],
+            "selection": self.selection,
+            "trimmed": bool((shares % 1).any()),
+            "summary": [
+                {"start": round(start, 6), "end": round(end, 6), "first_frame": a, "last_frame": b}
+                for (start, end), (a, b) in zip(self.spans, self.parts.tolist(), strict=True)
+            ],
             "shots": [
                 {
                     "start": times[a],
@@ -42,40 +57,49 @@ class Summary:
                     "first_frame": a,
                     "last_frame": b,
                     "score": score,
-                    "chosen": chosen,
+                    "chosen": share > 0,
                 }
-                for (a, b), score, chosen in shots
+                for (a, b), score, share in zip(shots.tolist(), means.tolist(), shares.tolist(), strict=True)
             ],
             "steps": {"times": times[self.video.picks].tolist(), "scores": self.scores.tolist()},
         }
 
 
-def choose(clip: Clip, video: Video, scores: Array, budget: float) -> Summary:
+def knapsack_spans(times: Array, video: Video, scores: Array, budget: float) -> Spans:
     """Pick shots by the evaluator's knapsack, weighing each by its duration. If none fits, trim the best."""
     values = ShotMeans(video.picks, video.shots)(scores[None])
-    room = budget * clip.duration
+    room = budget * times[-1]
     # At a constant frame rate the unit is one frame, as in the evaluator. Long clips get a coarser one.
-    unit = max(clip.duration / clip.n_frames, room / _MOST_CAPACITY)
-    seconds = clip.times[video.shots[:, 1] + 1] - clip.times[video.shots[:, 0]]
+    unit = max(times[-1] / video.n_frames, room / _MOST_CAPACITY)
+    seconds = times[video.shots[:, 1] + 1] - times[video.shots[:, 0]]
     weights = np.maximum(np.ceil(seconds / unit - 1e-6), 1).astype(int)
     capacity = int(room / unit + 1e-6) if budget < 1 else int(weights.sum())
-    chosen = knapsack(values, weights, capacity)[0]
-    edges = np.diff(chosen, prepend=False, append=False).nonzero()[0]  # neighbouring shots make one part
-    parts = np.column_stack([video.shots[edges[::2], 0], video.shots[edges[1::2] - 1, 1]])
-    trimmed = not chosen.any()
-    if trimmed:
-        chosen[values.argmax()] = True
-        parts = _best_stretch(clip, video, scores, video.shots[values.argmax()], room)
-    spans = [(float(clip.times[a]), float(min(clip.times[b + 1], clip.times[a] + room))) for a, b in parts]
-    return Summary(clip, video, scores, values[0], chosen, parts, spans, trimmed)
+    chosen = runs(knapsack(values, weights, capacity)[0])  # neighbouring shots make one piece
+    parts = np.column_stack([video.shots[chosen[:, 0], 0], video.shots[chosen[:, 1] - 1, 1]])
+    if not len(parts):
+        parts = _best_stretch(times, video, scores, video.shots[values.argmax()], room)
+    return [(float(times[a]), float(min(times[b + 1], times[a] + room))) for a, b in parts]
 
 
-def _best_stretch(clip: Clip, video: Video, scores: Array, shot: Array, room: float) -> Array:
+def _best_stretch(times: Array, video: Video, scores: Array, shot: Array, room: float) -> Array:
     """(1, 2) the frames of the shot, `room` seconds long, that have the highest mean score."""
     frames = np.arange(shot[0], shot[1] + 1)
     sums = np.append(0, np.cumsum(scores[video.picks.searchsorted(frames, "right") - 1], dtype=np.float64))
-    ends = np.maximum(clip.times.searchsorted(clip.times[frames] + room + 1e-6) - 1, frames + 1)
+    ends = np.maximum(times.searchsorted(times[frames] + room + 1e-6) - 1, frames + 1)
     inside = ends <= max(shot[1] + 1, ends[0])
     firsts, ends = frames[inside], np.minimum(ends[inside], shot[1] + 1)
     best = np.argmax((sums[ends - shot[0]] - sums[firsts - shot[0]]) / (ends - firsts))
     return np.array([[firsts[best], ends[best] - 1]])
+
+
+def _watchable(scan: Scan, changes: Array, video: Video, scores: Array, budget: float) -> Spans:
+    cuts = hard_cuts(scan, changes)
+    blank, colours = unwatchable(scan, cuts), scan.colours(video.picks)
+    return watchable_spans(scan.clip.times, video, scores, budget, cuts, blank, colours)
+
+
+def _benchmark(scan: Scan, changes: Array, video: Video, scores: Array, budget: float) -> Spans:
+    return knapsack_spans(scan.clip.times, video, scores, budget)
+
+
+SELECTIONS = {"watchable": _watchable, "benchmark": _benchmark}

@@ -45,6 +45,11 @@ class AnnotatedDataset:
             raise UserError(f"{clip.path} matches {group}, as {first} does. Pass only the right one.")
         return group, np.minimum(self.videos[group].picks, clip.n_frames - 1)
 
+    def names(self, group: str) -> bool:
+        """Whether the dataset gives this group's video a name."""
+        with open_hdf5(self.path) as file:
+            return "video_name" in field_names(file[group])
+
     def copy_labels(self, name: str, into: h5py.Group) -> None:
         with open_hdf5(self.path) as file:
             for usual, field in field_names(file[name]).items():

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from vsbench.api import Array, Video
 from vsbench.io.errors import UserError
 from vsbench.media.decode import Clip
-from vsbench.media.embed import Backbone
 from vsbench.summarization.datasets.features import MAX_STEPS
 from vsbench.summarization.shots import find_shots, shots_from_cuts
 
@@ -25,11 +24,14 @@ def shot_count(rule: str) -> Callable[[float], int | None]:
     raise UserError(f"--shots takes rate, penalty or a number from 1 up, not '{rule}'.")
 
 
-def video_of(clip: Clip, picks: Array, backbone: Backbone, count: int | None) -> Video:
-    if len(picks) > MAX_STEPS:
+def checked_picks(clip: Clip) -> Array:
+    if len(picks := clip.picks()) > MAX_STEPS:
         raise UserError(
             f"{clip.path} would have {len(picks):,} steps, past the limit of {MAX_STEPS:,}. Cut it up."
         )
-    features = backbone.embed_clip(clip, picks)
+    return picks
+
+
+def video_of(clip: Clip, picks: Array, features: Array, count: int | None) -> Video:
     cuts = picks[find_shots(features, count)[1:]]
     return Video(features, picks, clip.n_frames, shots_from_cuts(cuts, clip.n_frames))

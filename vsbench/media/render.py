@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
+from functools import partial
 from heapq import merge
 from pathlib import Path
 from typing import Any
@@ -9,71 +10,47 @@ from typing import Any
 import av
 import numpy as np
 
-from vsbench.api import Array
-from vsbench.media.decode import Clip, opened
+from vsbench.api.context import Progress
+from vsbench.media.containers import opened
+from vsbench.media.display import encoder_chain
 from vsbench.media.highlights import Summary
+from vsbench.media.sound import RATE, summary_sound
 
 TICK = Fraction(1, 90_000)
-RATE = 48_000
+_X264 = {"crf": "22", "preset": "superfast", "bf": "0"}
 
 
-def _pictures(summary: Summary) -> Iterator[tuple[float, float, av.VideoFrame]]:
-    """Each kept frame, upright and of even size, with its time in the summary and how long it shows."""
-    clip, offset, size = summary.clip, 0.0, None
-    numbers = [np.arange(first, last + 1) for first, last in summary.parts]
-    frames = clip.frames(np.concatenate(numbers))
-    for part, (start, end) in zip(numbers, summary.spans, strict=True):
-        for number, frame in zip(part, frames, strict=False):
-            if turns := round(frame.rotation / 90) % 4:
-                upright = np.rot90(frame.to_ndarray(format="rgb24"), turns)
-                frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(upright, np.uint8), "rgb24")
-            size = size or (max(2, frame.width // 2 * 2), max(2, frame.height // 2 * 2))
-            shown = min(clip.times[number + 1], end) - clip.times[number]
-            yield offset + clip.times[number] - start, shown, frame.reformat(*size, "yuv420p")
+def _pictures(summary: Summary, progress: Progress) -> Iterator[av.VideoFrame]:
+    """Each kept frame, of even size, stamped with its time in the summary and how long it shows."""
+    clip, offset, done = summary.clip, 0.0, 0
+    width, height = (max(2, side // 2 * 2) for side in clip.size)
+    numbers = np.concatenate([np.arange(first, last + 1) for first, last in summary.parts])
+    frames = clip.shown(numbers, partial(encoder_chain, size=(width, height), first=clip.first_frame))
+    for (first, last), (start, end) in zip(summary.parts, summary.spans, strict=True):
+        times = np.concatenate([[start], clip.times[first + 1 : last + 1], [end]]) - start + offset
+        ticks = np.rint(times / float(TICK)).astype(int).tolist()
+        for tick, following, frame in zip(ticks[:-1], ticks[1:], frames, strict=False):
+            frame.pts, frame.duration, frame.time_base = tick, following - tick, TICK
+            frame.pict_type = av.video.frame.PictureType.NONE
+            yield frame
+            progress("writing the summary", done := done + 1, len(numbers), {})
         offset += end - start
 
 
-def _sound_between(clip: Clip, start: float, samples: int) -> Array:
-    """(2, samples) from `start` on, and silent wherever the file has no sound."""
-    sound = np.zeros((2, samples), np.float32)
+def _describe(encoder: av.VideoCodecContext, frame: av.VideoFrame) -> None:
+    encoder.width, encoder.height, encoder.pix_fmt = frame.width, frame.height, frame.format.name
+    encoder.sample_aspect_ratio, encoder.thread_type = Fraction(1), "AUTO"
+    for name in ("colorspace", "color_range", "color_primaries", "color_trc"):
+        setattr(encoder, name, getattr(frame, name))
+
+
+def render(summary: Summary, path: Path, progress: Progress) -> None:
+    clip = summary.clip
     with opened(clip.path) as container:
-        if start > 1:
-            container.seek(int((clip.start + start - 1) * av.time_base))
-        resampler, at = av.AudioResampler("fltp", "stereo", RATE), None
-        for frame in (each for raw in container.decode(audio=0) for each in resampler.resample(raw)):
-            stamped = round(((frame.time or 0) - clip.start - start) * RATE)
-            # Stamps are rounded in some containers, so they count only where the sound really jumps.
-            at = stamped if at is None or abs(stamped - at) > RATE // 50 else at
-            if at >= samples:
-                break
-            piece = frame.to_ndarray()[:, max(0, -at) : samples - at]
-            sound[:, max(0, at) : max(0, at) + piece.shape[1]] = piece
-            at += frame.samples
-    return sound
-
-
-def _sounds(summary: Summary) -> Iterator[tuple[float, float, av.AudioFrame]]:
-    elapsed, written = 0.0, 0
-    for start, end in summary.spans:
-        elapsed += end - start
-        sound = _sound_between(summary.clip, start, round(elapsed * RATE) - written)
-        for first in range(0, sound.shape[1], RATE // 4):
-            frame = av.AudioFrame.from_ndarray(sound[:, first : first + RATE // 4].copy(), "fltp", "stereo")
-            frame.sample_rate, frame.time_base, frame.pts = RATE, Fraction(1, RATE), written
-            yield written / RATE, frame.samples / RATE, frame
-            written += frame.samples
-
-
-def render(summary: Summary, path: Path) -> None:
-    clip, pictures = summary.clip, _pictures(summary)
-    with opened(clip.path) as container:
-        source = container.streams[clip.stream]
-        assert isinstance(source, av.VideoStream)
-        has_sound, aspect = bool(container.streams.audio), source.sample_aspect_ratio
+        has_sound = bool(container.streams.audio)
     with av.open(str(path), "w", "mp4", container_options={"movflags": "+faststart"}) as out:
         rate = Fraction(clip.n_frames / clip.duration).limit_denominator(1001)
-        options = {"crf": "20", "preset": "veryfast", "bf": "0"}
-        video = out.add_stream("libx264", rate, options, time_base=TICK)
+        video = out.add_stream("libx264", rate, dict(_X264), time_base=TICK)
         assert isinstance(video, av.VideoStream)
         audio = out.add_stream("aac", RATE, layout="stereo") if has_sound else None
         durations: dict[int | None, int] = {}
@@ -83,22 +60,16 @@ def render(summary: Summary, path: Path) -> None:
                 packet.duration = durations.pop(packet.pts, 0)  # the last frame's is lost otherwise
                 out.mux(packet)
 
-        for time, length, frame in merge(
-            pictures, _sounds(summary) if audio else (), key=lambda each: each[0]
-        ):
+        sounds = summary_sound(clip, summary.spans) if audio else ()
+        for frame in merge(_pictures(summary, progress), sounds, key=lambda each: each.time or 0):
             if isinstance(frame, av.AudioFrame):
                 assert audio
                 out.mux(audio.encode(frame))
                 continue
             assert isinstance(frame, av.VideoFrame)
             if not video.codec_context.is_open:
-                video.codec_context.width, video.codec_context.height = frame.width, frame.height
-                video.codec_context.sample_aspect_ratio = aspect or Fraction(1)
-                for name in ("colorspace", "color_range", "color_primaries", "color_trc"):
-                    setattr(video.codec_context, name, getattr(frame, name))
-            frame.pts, frame.time_base = round(time / TICK), TICK
-            frame.pict_type = av.video.frame.PictureType.NONE
-            durations[frame.pts] = int(length / TICK + 1e-3)
+                _describe(video.codec_context, frame)
+            durations[frame.pts] = frame.duration
             write(video.encode(frame))
         write(video.encode(None))
         if audio:

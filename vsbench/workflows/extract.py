@@ -4,7 +4,7 @@ Each video's arrays go into a file of their own first, so an interrupted run los
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -20,10 +20,13 @@ from vsbench.media import DEFAULT_BACKBONE, backbone_name
 from vsbench.summarization.datasets.identity import VIDEO_SUFFIXES
 
 
-def video_files(paths: Sequence[Path]) -> list[Path]:
+def video_files(paths: Sequence[Path], say: Callable[[str], None]) -> list[Path]:
     files: list[Path] = []
     for path in paths:
-        inside = [each for each in path.rglob("[!.]*") if each.suffix.lower() in VIDEO_SUFFIXES]
+        everything = [each for each in path.rglob("[!.]*") if not each.is_dir()]
+        inside = [each for each in everything if each.suffix.lower() in VIDEO_SUFFIXES]
+        if others := {each.suffix.lower() or each.name for each in everything} - set(VIDEO_SUFFIXES):
+            say(f"Skipping files in {path} that aren't named like videos: {', '.join(sorted(others)[:12])}")
         if path.is_dir() and not inside:
             raise UserError(f"{path} holds no video files.")
         files += sorted(inside, key=lambda each: natural_key(str(each))) or [path]
@@ -54,45 +57,53 @@ def extract(
 ) -> int:
     """Make a dataset from video files or folders of them. Returns how many videos are left out."""
     require_extra("video")
-    from vsbench.media.dataset_writer import assemble, finished_groups
+    from vsbench.media.dataset_writer import assemble, finished_videos, path_hash
     from vsbench.media.decode import Clip
     from vsbench.media.embed import Backbone
     from vsbench.media.matching import AnnotatedDataset
-    from vsbench.media.preprocess import shot_count, video_of
+    from vsbench.media.preprocess import checked_picks, shot_count, video_of
 
     out, shots, monitor = Path(out).expanduser(), str(shots), monitor or TextMonitor()
     context, say = Context(0, device, precision, progress=monitor.of("extract")), monitor.say
-    files = video_files([Path(each).expanduser() for each in as_list(videos)])
+    files = video_files([Path(each).expanduser() for each in as_list(videos)], say)
     count, name, like_path = shot_count(shots), backbone_name(backbone), Path(like) if like else None
     check_output(out, like_path, *files)
     annotated = AnnotatedDataset(like_path) if like_path else None
-    finished, parts = finished_groups(out, name, annotated), out.with_name(f"{out.name}.parts")
+    finished, parts = finished_videos(out, name, annotated), out.with_name(f"{out.name}.parts")
     load_backbone = cache(lambda: Backbone(name, context))
-    fresh, failed = {}, 0
+    found: dict[str, Path] = {}
+    fresh, failed, changed = {}, 0, False
     for number, file in enumerate(files, 1):
         say(f"{number}/{len(files)} {file}")
         readable = file.is_file() and os.access(file, os.R_OK)
         source = digest([readable and file_digest(file), name, annotated.digest if annotated else shots])
-        if source in finished or source in fresh:
+        if (earlier := finished.get(source)) and earlier.path == path_hash(file):
+            found[source] = file
             continue
-        if not (part := parts / f"{source}.safetensors").exists():
-            network = load_backbone()
-            try:
-                clip = Clip.open(file)
-                group, picks = annotated.match(clip) if annotated else ("", None)
-                if picks is None:
-                    arrays = _arrays(video_of(clip, clip.picks(), network, count(clip.duration)))
-                else:
-                    arrays = {"features": network.embed_clip(clip, picks)}
-            except UserError as error:
-                say(f"Left out: {error}")
-                failed += 1
-                continue
-            about = {"group": group, "name": file.stem, "path": str(file.resolve())}
-            write_tensors(part, {**arrays, "fps": np.array(clip.n_frames / clip.duration)}, about)
-        fresh[source] = part
+        if source in found:
+            say(f"Skipped: it is a copy of {found[source]}.")
+            continue
+        if not earlier:
+            load_backbone()  # if this fails, it is no fault of the video's
+        try:
+            clip = Clip.open(file, context.progress)
+            group, picks = annotated.match(clip) if annotated else ("", checked_picks(clip))
+            if not earlier or group not in ("", earlier.group):
+                if not (part := parts / f"{digest([source, group])}.safetensors").exists():
+                    arrays: Weights = {"features": load_backbone().embed_clip(clip, picks)}
+                    if not annotated:
+                        arrays = _arrays(video_of(clip, picks, arrays["features"], count(clip.duration)))
+                    fps = np.array(clip.n_frames / clip.duration)
+                    write_tensors(part, {**arrays, "fps": fps}, {"group": group})
+                fresh[source] = part
+            found[source], changed = file, True
+        except UserError as error:
+            say(f"Left out: {error}")
+            failed += 1
 
-    names = assemble(out, fresh, name, annotated) if fresh else list(finished.values())
+    names = [each.group for each in finished.values()]
+    if changed:
+        names = assemble(out, found, fresh, name, annotated)
     for part in fresh.values():
         part.unlink()
     with suppress(OSError):  # it may hold the work of an interrupted run on other videos

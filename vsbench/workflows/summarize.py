@@ -1,4 +1,4 @@
-"""`vsbench summarize`: embed a video file, score its steps, choose its best shots and write the outputs."""
+"""`vsbench summarize`: embed a video file, score its steps, choose its best parts and write the outputs."""
 
 import json
 import math
@@ -7,11 +7,14 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from vsbench.api import Array, Checkpoint, Context, Method, Video, lazy
+from vsbench.api.context import Progress
 from vsbench.core.models import UNKNOWN_BACKBONE, Model
 from vsbench.core.registry import get_task, use_method
 from vsbench.core.settings import configure
-from vsbench.io.errors import UserError, require_extra, user_errors
+from vsbench.io.errors import UserError, require_extra, unknown, user_errors
 from vsbench.io.files import Location, as_list, atomic_path, format_for
 from vsbench.jobs.fitting import fit_chosen, predict
 from vsbench.jobs.monitor import Monitor, TextMonitor
@@ -34,11 +37,11 @@ def _shot_count(rule: str, budget: float, duration: float) -> int | None:
     return max(shot_count("rate")(duration) or 1, wanted)
 
 
-def _write_json(summary: "Summary", path: Path) -> None:
+def _write_json(summary: "Summary", path: Path, progress: Progress) -> None:
     path.write_text(json.dumps(summary.record(), indent=1) + "\n")
 
 
-WRITERS: dict[str, Callable[["Summary", Path], None]] = {
+WRITERS: dict[str, Callable[["Summary", Path, Progress], None]] = {
     ".mp4": lazy("vsbench.media.render:render"),
     ".json": _write_json,
     ".png": lazy("vsbench.media.storyboard:storyboard"),
@@ -53,6 +56,7 @@ def summarize(
     model: Location | Model | None = None,
     backbone: str | None = None,
     budget: float = 0.15,
+    selection: str = "watchable",
     shots: str | int = "auto",
     settings: Mapping[str, Any] | None = None,
     device: str = "auto",
@@ -63,12 +67,15 @@ def summarize(
     require_extra("video")
     import av
 
-    from vsbench.media.cuts import picks_to_the_end, snap_to_cuts
+    from vsbench.media.cuts import sharp_changes, snap_to_cuts
     from vsbench.media.decode import Clip
-    from vsbench.media.embed import Backbone
-    from vsbench.media.highlights import choose
-    from vsbench.media.preprocess import video_of
+    from vsbench.media.highlights import SELECTIONS, Summary
+    from vsbench.media.preprocess import checked_picks, video_of
+    from vsbench.media.scan import Scan
+    from vsbench.media.watchable import FULL
 
+    if selection not in SELECTIONS:
+        raise unknown("selection", selection, SELECTIONS)
     if not 0 < budget <= 1:
         raise UserError(f"--budget is a share of the video, above 0 and at most 1, not {budget}.")
     path, monitor = Path(video).expanduser(), monitor or TextMonitor()
@@ -84,14 +91,26 @@ def summarize(
         score = _fitted_on_the_video(use_method(method or DEFAULT_METHOD), settings or {}, context)
 
     with monitor.showing():
-        clip = Clip.open(path)
+        clip = Clip.open(path, context.progress)
         count = _shot_count(str(shots), budget, clip.duration)
-        steps = video_of(clip, picks_to_the_end(clip), Backbone(backbone or DEFAULT_BACKBONE, context), count)
-        steps = snap_to_cuts(clip, steps)
-        summary = choose(clip, steps, score(steps), budget)
+        # Without the last frame, a cut in the last half second can't be seen.
+        picks, scan = np.union1d(checked_picks(clip), clip.n_frames - 1), Scan(clip)
+        context.progress("loading the backbone", 0, len(picks), {})
+        from vsbench.media.embed import Backbone  # this takes seconds, so a bad file is refused first
+
+        network = Backbone(backbone or DEFAULT_BACKBONE, context)
+        features = network.embed_all(clip.pictures(picks, network.size, scan.add), len(picks))
+        changes = sharp_changes(scan, context.progress)
+        steps = snap_to_cuts(video_of(clip, picks, features, count), changes)
+        scores = score(steps)
+        context.progress("choosing", 0, 1, {})
+        spans = SELECTIONS[selection](scan, changes, steps, scores, budget)
+        summary = Summary(clip, steps, scores, selection, spans)
+        if selection == "watchable" and np.diff(spans).sum() < FULL * budget * clip.duration:
+            monitor.say("The summary is shorter than its budget, to leave out blank frames and repeats.")
         for each, write in writers.items():
             with user_errors(f"Can't write {each}", OSError, av.FFmpegError), atomic_path(each) as temporary:
-                write(summary, temporary)
+                write(summary, temporary, context.progress)
     return summary
 
 

@@ -23,7 +23,10 @@ from vsbench.summarization.datasets.origins import Origin, dataset_in
 
 TOLERANCE = 5
 """Frames by which two counts of one video may differ, as decoders disagree."""
-VIDEO_SUFFIXES = ".mp4 .mkv .webm .mov .avi .m4v .mpg .mpeg .ts .mts .wmv .flv .ogv".split()  # noqa: SIM905
+VIDEO_SUFFIXES = (  # noqa: SIM905
+    ".mp4 .mkv .webm .mov .qt .avi .divx .m4v .3gp .3g2 .mpg .mpeg .m2v .vob .mod .tod .ts .mts .m2t .m2ts "
+    ".wmv .asf .flv .f4v .ogv .mxf .dv .y4m .rm .rmvb .gif"
+).split()
 _SUFFIX = re.compile(f"({'|'.join(map(re.escape, [*VIDEO_SUFFIXES, '.mat', '.npy']))})+$")
 _NUMBERINGS = {"file": "as the file numbers them", "standard": "in the standard order"}
 
