@@ -105,6 +105,12 @@ def test_the_discriminator_learns_to_tell_a_still_autoencoders_output(name):
     assert loss[-1] < 0.1 * loss[0]
 
 
+def test_sumgan_says_when_its_discriminator_skips_every_video(capsys):
+    for skip, expected in [(1, False), (2, True)]:
+        next(fit("sumgan", VIDEOS, discriminator_skip=skip))
+        assert ("never trains" in capsys.readouterr().err) is expected
+
+
 def test_csnet_spreads_its_scores():
     first, *_, last = (each.predict(VIDEOS[0]) for each in fit("csnet", VIDEOS, epochs=10, lr=0.02))
     assert last.std() > 0.2 > 4 * first.std()

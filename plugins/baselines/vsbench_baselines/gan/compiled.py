@@ -85,7 +85,7 @@ class Lstm(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor | None, ...]:
         d_x, d_hidden, d_cells = arrays(*grads)
-        width, needs_input, needs_weights = d_hidden.shape[2], *ctx.needs_input_grad[1:3]
+        width, (needs_input, needs_weights) = d_hidden.shape[2], ctx.needs_input_grad[1:3]
         for first in reversed(range(0, len(ctx.layers), ctx.directions)):
             level = ctx.layers[first : first + ctx.directions]
             for way, layer in enumerate(level):
@@ -131,7 +131,14 @@ class Decode(torch.autograd.Function):
         for b in range(batch):
             values, d_video = (tuple(each[b] for each in group) for group in (ctx.values, d_values))
             kernels.decoder_backward(
-                ctx.weights, ctx.keys[b], ctx.cells[b], values, d_out[b], *d_state[:, b], d_video
+                ctx.weights,
+                ctx.keys[b],
+                ctx.cells[b],
+                values,
+                d_out[b],
+                d_state[0, b],
+                d_state[1, b],
+                d_video,
             )
         d_hidden, d_cell = d_state.reshape(2, batch, 2, width).transpose(0, 2, 1, 3)
 

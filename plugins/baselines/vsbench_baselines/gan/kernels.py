@@ -5,6 +5,9 @@ of torch's. Gates are in torch's order: input, forget, candidate, output. Hidden
 more than there are steps, and the first row is the starting state.
 """
 
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
 import numba
 import numpy as np
 from numpy import float32
@@ -13,15 +16,25 @@ from vsbench import Array
 from vsbench.io.files import cache_folder
 
 # By default numba caches beside this file, where vsbench would take the cache for one of the plugin's inputs.
-numba.config.CACHE_DIR = numba.config.CACHE_DIR or str(cache_folder() / "numba")
+_config: Any = numba.config
+_config.CACHE_DIR = _config.CACHE_DIR or str(cache_folder() / "numba")
 # The loops allocate nothing, so they can do without numba's runtime, which counts references to every slice.
-helper = numba.njit(fastmath=True, error_model="numpy", _nrt=False)
-compiled = numba.njit(fastmath=True, error_model="numpy", _nrt=False, cache=True)
+_OPTIONS: dict[str, Any] = {"fastmath": True, "error_model": "numpy", "_nrt": False}
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 ZERO, ONE, TWO = float32(0), float32(1), float32(2)
 LIMIT, LOG2_E = float32(60), float32(np.log2(np.e))
 TAYLOR = tuple(float32(np.log(2) ** n / np.prod(range(1, n + 1))) for n in range(7))
 """The series of 2^r. For |r| <= 0.5 it is as exact as float32."""
+
+
+def helper(function: Function) -> Function:
+    return cast(Function, numba.njit(**_OPTIONS)(function))
+
+
+def compiled(function: Function) -> Function:
+    """A loop that Python calls. It is cached on disk, with the helpers that it calls."""
+    return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
 
 
 @helper

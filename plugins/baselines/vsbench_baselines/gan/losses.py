@@ -1,5 +1,6 @@
 """The losses that the family shares. `logits` are the discriminator's: the original's, then the others'."""
 
+import torch
 from torch import Tensor
 from torch.nn import functional as F
 
@@ -16,7 +17,7 @@ def generator_loss(logits: Tensor) -> Tensor:
 def discriminator_loss(logits: Tensor) -> Tensor:
     """(1 - D(original))^2 + D(rebuilt)^2"""
     original, rebuilt = logits.sigmoid()
-    return (1 - original).square() + rebuilt.square()
+    return torch.square(1 - original) + torch.square(rebuilt)
 
 
 def log_likelihood(logits: Tensor) -> Tensor:

@@ -56,7 +56,7 @@ def summary_steps(video: Video, scores: Array) -> Array:
     lengths, room = video.shot_lengths, int(BUDGET * video.n_frames)
     sums, counts = (np.bincount(video.shot_of_step, each, len(lengths)) for each in (scores, None))
     best, helps = np.zeros(room + 1), np.zeros((len(lengths), room + 1), bool)
-    for shot in np.flatnonzero(lengths <= room):
+    for shot in np.flatnonzero(lengths <= room).tolist():
         length = lengths[shot]
         with_shot = best[: room + 1 - length] + sums[shot] / max(1, counts[shot])
         helps[shot, length:] = with_shot > best[length:]

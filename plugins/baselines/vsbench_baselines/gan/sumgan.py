@@ -8,6 +8,7 @@ from torch import Tensor
 
 from vsbench import Checkpoint, Context, Video, Weights
 from vsbench.compute import tensor
+from vsbench.io.errors import warn
 from vsbench_baselines.gan.config import GanConfig, SumGanConfig
 from vsbench_baselines.gan.losses import length_loss, log_likelihood
 from vsbench_baselines.gan.networks import Scorer, SumGan, VariationalAutoencoder
@@ -35,6 +36,8 @@ def train_gan(
     decay_after: int | None = None,
 ) -> Iterator[Checkpoint]:
     """The last two arguments are CSNet's: one more loss for the scorer, and an epoch that cuts the rates."""
+    if len(train) <= config.discriminator_skip:
+        warn(f"The discriminator never trains: discriminator_skip covers all {len(train)} training videos.")
     videos = [tensor(video.features, context.device) for video in train]
     autoencoder = VariationalAutoencoder(config.width, np.random.default_rng(context.seed))
     model = SumGan(scorer, autoencoder).to(context.device)
