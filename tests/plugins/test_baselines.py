@@ -82,7 +82,7 @@ def test_the_lstm_gradient_is_that_of_torch(steps, precision, seed):
         torch.randn(steps, 16),
     )
     expected = torch.autograd.grad(model(x)[0], list(model.parameters()), weights)
-    hidden = lstm.BothWays.apply(model.to(dtype), x.to(dtype), *model.parameters())
+    hidden = lstm.outputs(model.to(dtype), x.to(dtype))
     ours = torch.autograd.grad(hidden, list(model.parameters()), weights.to(dtype))
     for gradient, wanted in zip(ours, expected, strict=True):
         assert (gradient - wanted).norm() <= tolerance * wanted.norm()
