@@ -8,10 +8,22 @@ from vsbench.jobs.cost import measure
 from vsbench.summarization.samples import random_video
 from vsbench_trsum.model import Summarizer
 
+METHODS = [
+    "trsum-paper",
+    "rssum",
+    "drdsn",
+    "sum-ind",
+    "casum",
+    "segsum",
+    "vasnet",
+    "sumgan-aae",
+    "trsum-plus",
+]
+
 if __name__ == "__main__":
     video, times = random_video(128, 1024), {}
-    for name in ("trsum-paper", "rssum", "drdsn", "casum", "sumgan-aae", "trsum-plus"):
-        method, context = get_method(name), Context(device="cpu")
+    for name in METHODS:
+        method, context = get_method(name), Context(device="cpu", labels=[video.features[:, 0]])
         config = method.config()
         if name == "trsum-paper":  # whose first checkpoint would wait for a trained generator
             untrained = weights_of(Summarizer(1024, config))

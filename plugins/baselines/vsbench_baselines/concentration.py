@@ -14,7 +14,8 @@ UNSEEN = -1e4
 
 def diagonal_blocks(square: Tensor, block: int) -> Tensor:
     """A (videos, blocks, block, block) view of (videos, length, length)."""
-    return square.unflatten(2, (-1, block)).unflatten(1, (-1, block)).diagonal(0, 1, 3).permute(0, 3, 1, 2)
+    blocks = square.shape[1] // block
+    return square.view(-1, blocks, block, blocks, block).diagonal(0, 1, 3).permute(0, 3, 1, 2)
 
 
 @dataclass

@@ -37,7 +37,7 @@ class OneWay(torch.autograd.Function):
 
         (matrix, gates, cells), of_hidden = ctx.arrays, grads[0].float().contiguous().numpy()[None]
         of_gates, of_last = np.empty_like(gates), np.zeros((2, 1, len(matrix)), np.float32)
-        kernels.layer_backward(matrix, gates, cells, of_hidden, *of_last, of_gates)
+        kernels.layer_backward(matrix, gates, cells, of_hidden, of_last[0], of_last[1], of_gates)
         of_logits = torch.from_numpy(of_gates[0])
         of_bias, of_logits = of_logits.sum(0), of_logits.to(ctx.x.dtype).T.contiguous()
         return None, product(of_logits, ctx.x.T), product(of_logits, ctx.before.T), of_bias, of_bias

@@ -19,7 +19,7 @@ def mapped(layer: nn.Module, x: Tensor) -> Tensor:
     if not isinstance(layer, nn.Linear):
         return x
     bias = x.new_zeros(layer.out_features) if layer.bias is None else layer.bias
-    return linear(x.flatten(0, 1), layer.weight, bias).unflatten(0, x.shape[:2])
+    return linear(x.flatten(0, 1), layer.weight, bias).view(*x.shape[:2], -1)
 
 
 def attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> Tensor:
