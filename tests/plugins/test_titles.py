@@ -50,6 +50,7 @@ def test_the_demo_runs_resumes_compares_and_exports(cli):
     table = vsbench.compare(["tcr", "lead"])
     assert {"rouge1", "rouge2", "rougeL", "cover_accuracy"} <= set(table.columns)
     assert "f_score" not in table
+    assert table[["labels", "rank"]].to_numpy().tolist() == [["training", 1], ["none", 2]]
     assert table.attrs["paired"][0]["low"] > 10
     for suffix in ("csv", "json", "md", "tex", "html"):
         cli("compare", "--out", f"board.{suffix}")

@@ -35,6 +35,7 @@ def vsbench_methods() -> list[Method]:
             task="titles",
             trial={"model": "tiny", "epochs": 2, "max_title": 8, "threshold": -1, "keep_rounds": "all"},
             upgrade=upgrade,
+            supervised=True,
         ),
         Method(
             "bert2bert",
@@ -44,6 +45,7 @@ def vsbench_methods() -> list[Method]:
             load=lazy("vsbench_tcr.bert2bert:load"),
             task="titles",
             trial={"model": "tiny", "epochs": 2, "max_title": 8},
+            supervised=True,
         ),
     ]
 

@@ -39,6 +39,7 @@ class Titles(Task):
     metrics = HEADINGS
     stem = "rougeL"
     definitions = DEFINITIONS
+    supervised = True
 
     def describe(self, protocol: Protocol) -> str:
         return "A method writes a title for each video, and may pick one of its frames as a cover."
