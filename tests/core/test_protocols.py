@@ -150,6 +150,6 @@ def test_a_split_that_trains_on_several_files(refused, own):
 def test_quoted_rows_need_the_protocol_that_they_were_measured_with():
     assert {name for name in built_in() if quoted_rows(load_protocol(name))} == {
         name for name in built_in() if "5fold" in name and "validation" not in name
-    }
+    } | {"mrhisum"}
     for change in ({"budget": 0.18}, {"reduction": "max"}, {"train_files": ["ovp.h5"]}):
         assert not quoted_rows(load_protocol("tvsum-5fold").model_copy(update=change))

@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 
 import vsbench
 from vsbench.core.benchmark import open_benchmark
+from vsbench.core.code_hash import CORE, code_of, content_of, owner_of
 from vsbench.core.registry import get_method
 from vsbench.jobs import plan
-from vsbench.jobs.code_hash import CORE, code_of, content_of, owner_of
 from vsbench.jobs.plan import CodeVersions, Manifest, Planner, grid_points
 from vsbench.jobs.store import Store
 

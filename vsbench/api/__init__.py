@@ -3,6 +3,8 @@
 from vsbench.api.context import Context
 from vsbench.api.hooks import hookimpl
 from vsbench.api.method import Checkpoint, Method, Rule, lazy, setting
+from vsbench.api.metric import Metric
+from vsbench.api.reader import Reader
 from vsbench.api.task import NO_BACKBONE, Dataset, Fold, Judge, Task
 from vsbench.api.video import Video
 from vsbench.io.arrays import Array, Weights
@@ -18,6 +20,8 @@ __all__ = [
     "JobsFailed",
     "Judge",
     "Method",
+    "Metric",
+    "Reader",
     "Rule",
     "Task",
     "UserError",

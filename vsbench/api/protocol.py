@@ -1,6 +1,8 @@
 """The contents of a protocol file: the splits, the seeds, the metrics and how delta is chosen."""
 
+import json
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -58,6 +60,8 @@ class Protocol(_Table):
     folds: Annotated[int, Field(ge=1)] | Annotated[list[Split], Field(min_length=1)] = 5
     splits: str = ""
     """The name of the split file that `folds` were read from."""
+    splits_beside: str = _optional("")
+    """The name of a split file in the dataset's folder, which gives the folds unless `splits` has."""
     validation: float = _optional(0.0, ge=0, lt=1)
     """The share of each fold's training videos to hold out for validation, if the fold names none."""
     numbering: Literal["file", "standard"] | None = None
@@ -66,6 +70,8 @@ class Protocol(_Table):
     budget: float = Field(default=0.15, gt=0, le=1)
     reduction: Literal["mean", "max"] = "mean"
     ranks: bool = True
+    columns: list[str] = _optional([])
+    """Metrics that the terminal shows beside the main ones."""
     delta: Sweep = Sweep()
     settings: dict[str, dict[str, Any]] = {}
 
@@ -87,13 +93,12 @@ class Protocol(_Table):
     @property
     def identity(self) -> str:
         """A hash that is equal for protocols whose results may share a table, if their data is the same."""
-        apart = {"description", "seeds", "settings", "data", "train_files"}
-        table = self.model_dump(exclude=apart if self.numbering else {*apart, "numbering"})
-        for fold in table["folds"] if self.splits else ():
-            # Where all of a fold's keys have the same path, it says nothing about which videos they are.
-            if len({key.rpartition("/")[0] for keys in fold.values() for key in keys}) == 1:
-                fold.update({part: [key.rpartition("/")[2] for key in keys] for part, keys in fold.items()})
-        return digest(table)
+        apart = {"description", "seeds", "settings", "data", "train_files", "splits_beside", "columns"}
+        return _identity(self.model_dump_json(exclude=apart if self.numbering else {*apart, "numbering"}))
+
+    def with_splits(self, name: str, folds: Sequence[Any]) -> Self:
+        """The same protocol, with the folds of the split file that has this name."""
+        return self.model_copy(update={"folds": list(map(Split.model_validate, folds)), "splits": name})
 
     def chosen_folds(self, count: int, folds: Sequence[int] | None) -> list[int]:
         """Check the fold numbers that the user asked for. None means all `count` of them."""
@@ -101,3 +106,14 @@ class Protocol(_Table):
         if not chosen or not set(chosen) <= set(range(count)):
             raise UserError(f"{self.name} has folds 0 to {count - 1}. Ask for some of those.")
         return chosen
+
+
+@lru_cache(maxsize=32)
+def _identity(content: str) -> str:
+    """Cached, because a split file may list 30,000 videos."""
+    table = json.loads(content)
+    for fold in table["folds"] if table["splits"] else ():
+        # Where all of a fold's keys have the same path, it says nothing about which videos they are.
+        if len({key.rpartition("/")[0] for keys in fold.values() for key in keys}) == 1:
+            fold.update({part: [key.rpartition("/")[2] for key in keys] for part, keys in fold.items()})
+    return digest(table)

@@ -65,7 +65,7 @@ def _holds_features(value: Any) -> bool:
 
 
 class Judge(ABC):
-    """Holds a dataset's test labels, and scores predictions. A process that trains never makes one."""
+    """Holds a dataset's test labels, and scores predictions. No process that trains holds them."""
 
     digest: str
     """A hash of the labels. When it changes, stored predictions are scored again."""
@@ -78,6 +78,14 @@ class Judge(ABC):
     @abstractmethod
     def score(self, key: str, prediction: Any) -> dict[str, float]:
         """Every metric for one prediction, with NaN for those that the labels can't give."""
+
+    def case(self, key: str, prediction: Any) -> Any:
+        """What a plugin's Metric gets for one prediction. It should hold the item's labels too."""
+        return prediction
+
+    def category(self, key: str) -> str:
+        """The item's category, if the dataset has any."""
+        return ""
 
     def name(self, key: str) -> str:
         """The item's real name or title, for output that lists the items."""
@@ -108,7 +116,7 @@ class Task(ABC):
 
     name: str
     metrics: Mapping[str, str]
-    """Maps each metric's column name to a short heading. Rows rank on the first, and higher is better."""
+    """Maps each main metric's column to a short heading. Rows rank on the first, and higher is better."""
     stem: str
     """The prefix of the first metric's other columns. "f" gives f_sd, f_oracle, f_low and f_high."""
     definitions: Mapping[str, str] = {}

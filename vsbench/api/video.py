@@ -1,7 +1,7 @@
 """The input of a summarizer."""
 
 from collections.abc import Iterator, Mapping
-from copy import deepcopy
+from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -30,6 +30,13 @@ class Streams(Mapping[str, Array]):
 
     def __repr__(self) -> str:
         return repr(self.stored)
+
+
+def _copied(array: Array | LazyArray) -> Array | LazyArray:
+    if not isinstance(array, LazyArray):
+        array = array.copy()
+        array.setflags(write=False)
+    return array
 
 
 class _Features:
@@ -68,7 +75,14 @@ class Video:
                 raise ValueError(f"the stream '{name}' has shape {array.shape}, not ({self.steps}, dim)")
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        return replace(self, **{name: deepcopy(vars(self)[name], memo) for name in self.__match_args__})
+        """Copies every array that is in memory, and leaves the copies read-only."""
+        twin, own = copy(self), vars(self)
+        vars(twin).update({name: _copied(own[name]) for name in ("features", "picks", "shots")})
+        if self.streams:
+            vars(twin)["streams"] = Streams(
+                {name: _copied(each) for name, each in own["streams"].stored.items()}
+            )
+        return twin
 
     def with_streams(self, streams: Mapping[str, Any]) -> Self:
         """The same video with these streams. Unlike `dataclasses.replace`, it reads nothing from disk."""

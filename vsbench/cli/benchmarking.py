@@ -143,6 +143,8 @@ def compare(
         list[Path] | None, Option(help="Export as .csv, .json, .md, .tex or .html; repeatable")
     ] = None,
     per_video: Annotated[bool, Option("--per-video", help="Give every video's figures")] = False,
+    per_category: Annotated[bool, Option("--per-category", help="Give each category's figures")] = False,
+    columns: Annotated[str, Option(help="More metrics to show, such as map50,por")] = "",
     published: Annotated[bool, Option("--published", help="Add figures quoted from papers")] = False,
 ) -> None:
     """Show the leaderboard, with the reference rows."""
@@ -159,6 +161,8 @@ def compare(
         runs=runs,
         out=out,
         per_video=per_video,
+        per_category=per_category,
+        columns=columns.replace(",", " ").split(),
         published=published,
         monitor=monitor,
         render=lambda board: print_leaderboard(replace(board, per_video=per_video and not out)),

@@ -33,7 +33,7 @@ def methods(name: Annotated[str | None, Argument(help="Show this method's settin
 
 
 def protocols(name: Annotated[str | None, Argument(help="Show this protocol in full")] = None) -> None:
-    """List the built-in protocols."""
+    """List the installed protocols."""
     from vsbench.cli.terminal import print_table
     from vsbench.workflows.listing import protocols
 

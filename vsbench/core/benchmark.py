@@ -8,6 +8,7 @@ from vsbench.api import Dataset, Judge, Task
 from vsbench.api.protocol import Protocol
 from vsbench.core.protocol_loader import load_protocol
 from vsbench.core.registry import get_task
+from vsbench.core.split_files import read_splits
 from vsbench.io.errors import UserError
 from vsbench.io.files import Location, as_path, stamp
 
@@ -21,7 +22,14 @@ class Benchmark:
     @classmethod
     def find(cls, protocol: Protocol, data: Location | None) -> "Benchmark":
         task = get_task(protocol.task)
-        return cls(protocol, task, task.files(protocol, as_path(data or protocol.data)))
+        files = task.files(protocol, as_path(data or protocol.data))
+        if protocol.splits_beside and not protocol.splits:
+            if not (splits := files[0].with_name(protocol.splits_beside)).is_file():
+                raise UserError(
+                    f"{protocol.name} needs its split file. Put it at {splits}, or name it with --splits."
+                )
+            return cls.find(protocol.with_splits(splits.name, read_splits(splits)), files[0])
+        return cls(protocol, task, files)
 
     @property
     def path(self) -> Path:

@@ -1,4 +1,4 @@
-"""Reads protocols from TOML files: the built-in ones by name, and a user's by path."""
+"""Reads protocols from TOML files: the installed ones by name, and a user's by path."""
 
 import tomllib
 from collections.abc import Sequence
@@ -8,21 +8,18 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from vsbench.api.protocol import Protocol, Split, Sweep
+from vsbench.core.registry import get_task, headings_of, registry
 from vsbench.core.split_files import read_splits
 from vsbench.io.errors import UserError, unknown, user_errors
 from vsbench.io.files import Location, as_list, as_path, read_text
 
-_PACKAGE = Path(__file__).parents[1]
-# A wheel holds the protocols inside the package. An editable install finds them one level up.
-BUILT_IN = _PACKAGE / "protocols" if (_PACKAGE / "protocols").is_dir() else _PACKAGE.parent / "protocols"
-
 
 def built_in() -> list[str]:
-    return sorted(path.stem for path in BUILT_IN.glob("*.toml"))
+    return sorted(registry().entries["protocol"])
 
 
 def load_protocol(name: Location, splits: Location | None = None) -> Protocol:
-    """A built-in protocol by name, or a TOML file by path. The split file `splits` replaces its folds."""
+    """An installed protocol by name, or a TOML file by path. The split file `splits` replaces its folds."""
     path = _locate(str(name), Path())
     table = _read(path, ())
     try:
@@ -36,9 +33,11 @@ def load_protocol(name: Location, splits: Location | None = None) -> Protocol:
             valid = (nested[where[0]] if where[1:] else Protocol).model_fields
             raise UserError(f"{path}: {unknown('key', where[-1], [*valid, 'extends'])}") from None
         raise UserError(f"{path}: {'.'.join(where)}: {worst['msg']}.") from None
+    for column in protocol.columns:
+        if column not in (known := headings_of(get_task(protocol.task))):
+            raise UserError(f"{path}: {unknown('metric', column, known)}")
     if split_file := as_path(splits):
-        folds = [Split.model_validate(fold) for fold in read_splits(split_file)]
-        return protocol.model_copy(update={"folds": folds, "splits": split_file.name})
+        return protocol.with_splits(split_file.name, read_splits(split_file))
     return protocol
 
 
@@ -57,7 +56,7 @@ def origin_of(name: Location, splits: Location | None) -> dict[str, str]:
 
 def _locate(name: str, folder: Path) -> Path:
     if name in built_in():
-        return BUILT_IN / f"{name}.toml"
+        return Path(registry().entry("protocol", name).value)
     path = folder / Path(name).expanduser()
     if path.is_file():
         return path.resolve()
@@ -81,6 +80,7 @@ def _read(path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
         raise UserError(f"{path} sets both `folds` and `splits`. Keep one of them.")
     if splits or "folds" in table:
         table |= {"folds": read_splits(splits), "splits": splits.name} if splits else {"splits": ""}
+        table["splits_beside"] = ""
     if isinstance(table.get("folds"), list):
         table["folds"] = [{"test": fold} if isinstance(fold, list) else fold for fold in table["folds"]]
     parent = table.pop("extends", None)

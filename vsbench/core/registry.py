@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import entry_points
+from pathlib import Path
 from typing import Any
 
 import pluggy
 
-from vsbench.api import Method, Task, hooks
+from vsbench.api import Method, Metric, Task, hooks
 from vsbench.io.errors import UserError, unknown, user_errors
 
 
@@ -24,7 +25,9 @@ class Registration:
 @dataclass
 class Registry:
     entries: dict[str, dict[str, list[Registration]]] = field(
-        default_factory=lambda: {"method": {}, "task": {}, "command": {}}
+        default_factory=lambda: {
+            kind: {} for kind in ("method", "task", "metric", "reader", "protocol", "command")
+        }
     )
     failures: list[str] = field(default_factory=list)
     """One line for each plugin that could not be loaded."""
@@ -55,6 +58,15 @@ def registry() -> Registry:
             continue
         for kind, name, value in added:
             found.entries[kind].setdefault(name, []).append(Registration(value, package, point.module))
+    for name, rivals in found.entries["metric"].items():
+        # Every command needs every metric, so a clash leaves the newcomers out and stops nothing.
+        kept = rivals if len(rivals) == 1 else [each for each in rivals if each.package == "vsbench"]
+        found.failures += [
+            f"The metric '{name}' of {each.package} was left out: another metric has that name."
+            for each in rivals
+            if each not in kept
+        ]
+        rivals[:] = kept
     return found
 
 
@@ -68,6 +80,9 @@ def offered_by(plugin: object) -> list[tuple[str, str, Any]]:
     return [
         *(("method", each.name, each) for group in hook.vsbench_methods() for each in group),
         *(("task", each.name, each) for group in hook.vsbench_tasks() for each in group),
+        *(("metric", each.name, each) for group in hook.vsbench_metrics() for each in group),
+        *(("reader", each.name, each) for group in hook.vsbench_datasets() for each in group),
+        *(("protocol", Path(each).stem, each) for group in hook.vsbench_protocols() for each in group),
         *(("command", each.__name__, each) for group in hook.vsbench_commands() for each in group),
     ]
 
@@ -98,6 +113,22 @@ def use_method(method: str | Method) -> Method:
 def get_task(name: str) -> Task:
     task: Task = registry().entry("task", name).value
     return task
+
+
+def registered(kind: str) -> list[Registration]:
+    return [entry for entries in registry().entries[kind].values() for entry in entries]
+
+
+def metrics_of(task: str) -> dict[str, Metric]:
+    """The metrics that plugins add to a task, with vsbench's own first."""
+    entries = sorted(registered("metric"), key=lambda entry: entry.package != "vsbench")
+    return {entry.value.name: entry.value for entry in entries if entry.value.task == task}
+
+
+def headings_of(task: Task) -> dict[str, str]:
+    """Every metric's heading by its name. The task's main metrics come first."""
+    added = {name: each.heading or name for name, each in metrics_of(task.name).items()}
+    return {**task.metrics, **added, **task.metrics}
 
 
 def all_methods() -> list[Method]:

@@ -24,9 +24,6 @@ class LazyArray:
     checksum: str
     """A hash of its content, which goes into jobs' ids in its place."""
 
-    def __deepcopy__(self, memo: object) -> "LazyArray":
-        return self
-
 
 def loaded(array: Array | LazyArray) -> Array:
     if not isinstance(array, LazyArray):

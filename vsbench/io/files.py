@@ -5,13 +5,13 @@ import json
 import os
 import re
 import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
-from vsbench.io.arrays import LazyArray
+from vsbench.io.arrays import Array, LazyArray
 from vsbench.io.errors import UserError, user_errors
 
 T = TypeVar("T")
@@ -68,15 +68,24 @@ def format_for(out: Path, formats: Mapping[str, T], *inputs: Path | None) -> T:
 
 def digest(value: Any) -> str:
     """A hash of the content of JSON values, arrays and dataclasses, nested in any way."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True, default=_content).encode()).hexdigest()[:24]
+    return hashlib.sha256(_ENCODER.encode(value).encode()).hexdigest()[:24]
+
+
+def checksum(array: Array) -> str:
+    return hashlib.sha256(array.tobytes()).hexdigest()
 
 
 def _content(value: Any) -> Any:
     if isinstance(value, LazyArray):
         return ["<f4", value.shape, value.checksum]
+    if isinstance(value, Sequence) and not isinstance(value, bytes):  # arrays that are read one at a time
+        return list(map(_content, value))
     if is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in fields(value)}
-    return [value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
+    return [value.dtype.str, value.shape, checksum(value)]
+
+
+_ENCODER = json.JSONEncoder(sort_keys=True, default=_content)
 
 
 def file_digest(path: Path) -> str:
@@ -99,7 +108,9 @@ def stamp(path: Path) -> tuple[str, int, int, int, int]:
 
 
 def file_version(path: Path) -> str:
-    """A value that changes whenever the file does: its hash, or its stamp's if it is slow to read."""
+    """A value that changes whenever the file or folder does: its hash, or stamps if it is slow to read."""
+    if path.is_dir():
+        return digest([stamp(each) for each in files_in(path)])
     known = stamp(path)
     return file_digest(path) if known[2] <= QUICK_TO_HASH else digest(known)
 

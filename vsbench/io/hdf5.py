@@ -1,9 +1,10 @@
 """Opens HDF5 files and reads their arrays, with messages that say what is wrong."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from typing import Any
 
 import h5py
 import numpy as np
@@ -20,6 +21,15 @@ class InvalidData(ValueError):
 
 @contextmanager
 def open_hdf5(path: Path) -> Iterator[h5py.File]:
+    with hdf5_errors(path), hdf5_file(path) as file:
+        yield file
+
+
+def hdf5_errors(path: Path) -> AbstractContextManager[None]:
+    return user_errors(f"{path} is damaged, or is not an HDF5 file", OSError, RuntimeError)
+
+
+def hdf5_file(path: Path) -> h5py.File:
     with user_errors(path, OSError), path.open("rb") as raw:
         head = raw.read(512).lstrip().lower()
     if head.startswith(b"version https://git-lfs"):
@@ -28,11 +38,8 @@ def open_hdf5(path: Path) -> Iterator[h5py.File]:
         )
     if b"<html" in head or b"<!doctype html" in head:
         raise UserError(f"{path} is an HTML page, not an HDF5 file. Download the raw file instead.")
-    with (
-        user_errors(f"{path} is damaged, or is not an HDF5 file", OSError, RuntimeError),
-        _open(path) as file,
-    ):
-        yield file
+    with hdf5_errors(path):
+        return _open(path)
 
 
 def _open(path: Path) -> h5py.File:
@@ -54,23 +61,31 @@ def _open(path: Path) -> h5py.File:
     return h5py.File(path, locking=True)
 
 
-def read_numbers(group: h5py.Group, name: str) -> Array:
-    dataset = group.get(name)
-    if not isinstance(dataset, h5py.Dataset) or dataset.dtype.kind not in "biuf" or dataset.shape is None:
+def check_numbers(dataset: Any, name: str) -> None:
+    """Refuse, before it is read, what is not an array of numbers or is too large."""
+    if getattr(dataset, "shape", None) is None or dataset.dtype.kind not in "biuf":
         raise InvalidData(f"`{name}` is {'missing' if dataset is None else 'not an array of numbers'}")
     if math.prod(dataset.shape) > MAX_VALUES:
         raise InvalidData(f"`{name}` has shape {dataset.shape}, past the limit of {MAX_VALUES:,} values")
+
+
+def read_numbers(group: Mapping[str, Any], name: str) -> Array:
+    """From an HDF5 group, or from any mapping of arrays, lists and numbers."""
+    dataset: Any = group.get(name)
+    if isinstance(dataset, list | tuple | range | int | float):
+        dataset = np.asarray(dataset)
+    check_numbers(dataset, name)
     array = np.asarray(dataset[()])
-    if not np.isfinite(array).all():
+    if array.dtype.kind == "f" and not np.isfinite(array).all():
         raise InvalidData(f"`{name}` holds NaN or infinity")
     return array
 
 
-def read_integers(group: h5py.Group, name: str) -> Array:
+def read_integers(group: Mapping[str, Any], name: str) -> Array:
     array = read_numbers(group, name)
-    if (array % 1).any():
+    if array.dtype.kind == "f" and (array % 1).any():
         raise InvalidData(f"`{name}` holds fractions")
-    return array.astype(np.int64)
+    return array.astype(np.int64, copy=False)
 
 
 def as_text(value: object) -> str:

@@ -2,9 +2,9 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from tempfile import SpooledTemporaryFile
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from vsbench.api import Checkpoint, Context, Dataset, Method, Rule, Task, Weights
 from vsbench.api.weights import is_state_dict, snapshot
@@ -12,6 +12,7 @@ from vsbench.core.models import ModelCard
 from vsbench.core.registry import get_task
 from vsbench.core.selection import Candidate, checkpoint_rule, select
 from vsbench.io.errors import UserError
+from vsbench.jobs.scores import BLOCK, Collector
 from vsbench.jobs.store import Result
 from vsbench.media import backbone_name
 
@@ -74,20 +75,24 @@ def fit_and_predict(
     context: Context,
     chosen: Chosen,
     validate: Callable[[Checkpoint], Checkpoint],
+    files: ExitStack,
 ) -> tuple[list[Result], Checkpoint]:
-    """Each test set's predictions at every checkpoint, and the last checkpoint. Only training is timed."""
-    rows, stats, seconds = [], [], -time.perf_counter()
+    """Each test set's predictions at every checkpoint, and the last checkpoint. Only training is timed.
+
+    Large results are read from temporary files, which last until `files` is closed.
+    """
+    collectors = [Collector(files.enter_context(SpooledTemporaryFile(4 * BLOCK))) for _ in tests]  # noqa: SIM115
+    stats, seconds = [], -time.perf_counter()
     for number, checkpoint in enumerate(checkpoints(method, train, config, context)):
         seconds += time.perf_counter()
         checkpoint = validate(checkpoint)
-        rows.append([predict(task, checkpoint, test) for test in tests])
+        for collector, test in zip(collectors, tests, strict=True):
+            collector.add(predict(task, checkpoint, test))
         stats.append(stats_of(checkpoint))
         chosen.offer(number, checkpoint)
         seconds -= time.perf_counter()
     seconds += time.perf_counter() + context.seconds_saved
-    gather: Any = np.stack if isinstance(rows[0][0][0], np.ndarray) else list
-    by_test = [[gather(item) for item in zip(*test, strict=True)] for test in zip(*rows, strict=True)]
-    return [Result(each, stats, context.curves, seconds) for each in by_test], checkpoint
+    return [Result(each.by_item(), stats, context.curves, seconds) for each in collectors], checkpoint
 
 
 def fit_chosen(

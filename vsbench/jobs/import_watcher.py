@@ -15,8 +15,8 @@ from pathlib import Path
 from tempfile import gettempdir
 from typing import Any
 
+from vsbench.core.code_hash import Code, content_of, owner_of
 from vsbench.io.errors import UserError
-from vsbench.jobs.code_hash import Code, content_of, owner_of
 from vsbench.jobs.store import Request, Store
 
 

@@ -22,10 +22,10 @@ import numpy as np
 from vsbench.api import Method
 from vsbench.api.method import Lazy
 from vsbench.api.weights import as_array, is_tensor
+from vsbench.core.code_hash import owner_of
 from vsbench.core.registry import Registration
 from vsbench.io.errors import user_errors
 from vsbench.io.files import digest
-from vsbench.jobs.code_hash import owner_of
 
 _SEEDED = (random._inst, np.random.mtrand._rand)
 """The global generators, which `from random import shuffle` refers to. Each job seeds them afresh."""

@@ -13,10 +13,10 @@ from vsbench.api import Dataset, Method, Task
 from vsbench.api.protocol import Protocol
 from vsbench.core import settings
 from vsbench.core.benchmark import Benchmark
+from vsbench.core.code_hash import code_of, content_of
 from vsbench.core.registry import registry
 from vsbench.io.errors import UserError, unknown
 from vsbench.io.files import digest, file_version
-from vsbench.jobs.code_hash import code_of, content_of
 from vsbench.jobs.import_watcher import locate
 from vsbench.jobs.live_code import LiveCode
 from vsbench.jobs.store import Job, Request, Store, StreamFile

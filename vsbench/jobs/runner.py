@@ -13,12 +13,12 @@ from vsbench.api import Context, Dataset, Method, Video
 from vsbench.api.context import Progress
 from vsbench.api.protocol import Protocol
 from vsbench.core.benchmark import Benchmark
+from vsbench.core.code_hash import Code, code_of, content_of
 from vsbench.core.models import UNKNOWN_BACKBONE, save_model
 from vsbench.core.registry import get_method, get_task, registry
 from vsbench.core.settings import configure
 from vsbench.io.errors import UserError
 from vsbench.io.files import digest
-from vsbench.jobs.code_hash import Code, code_of, content_of
 from vsbench.jobs.cost import measure
 from vsbench.jobs.fitting import Chosen, SavedWeights, fit_and_predict, model_of
 from vsbench.jobs.import_watcher import changed, locate, watcher
@@ -75,6 +75,11 @@ def _check_plan(request: Request, method: Method) -> None:
 
 def run_training(training: Training, module: str, progress: Progress) -> None:
     """`module` is that of the method's plugin, or "" for a Method that this process defined."""
+    with ExitStack() as files:
+        _run(training, module, progress, files)
+
+
+def _run(training: Training, module: str, progress: Progress, files: ExitStack) -> None:
     request, jobs, options = training.request, training.jobs, training.options
     store, first = options.store, jobs[0]
     with watcher().watching(request, store) if module else nullcontext():
@@ -111,7 +116,7 @@ def run_training(training: Training, module: str, progress: Progress) -> None:
             stack.enter_context(watcher().watching(request, store))
         train, config = _copies(dataset, fold.train), configure(method, resolved)
         validate = partial(supervision.validate, context.validation)
-        results, last = fit_and_predict(task, method, train, tests, config, context, chosen, validate)
+        results, last = fit_and_predict(task, method, train, tests, config, context, chosen, validate, files)
 
     cost = {}
     if (item := task.cost_item(tests[0][0])) is not None:

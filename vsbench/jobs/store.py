@@ -1,13 +1,15 @@
 """The runs folder: one record for each request, and one HDF5 file for each finished job."""
 
-import io
 import json
 import os
 import re
+import shutil
 from collections import defaultdict
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
 from typing import Any
 
 import h5py
@@ -19,7 +21,8 @@ from vsbench.api.method import Seen
 from vsbench.api.protocol import Protocol
 from vsbench.api.task import Stream
 from vsbench.io.errors import DamagedFile, user_errors
-from vsbench.io.files import check_format, digest, write_atomically
+from vsbench.io.files import atomic_path, check_format, digest, write_atomically
+from vsbench.jobs.scores import BLOCK, Scores
 
 FORMAT = 1
 REQUEST_FORMAT = 2
@@ -115,7 +118,7 @@ class Request(BaseModel, frozen=True):
 class Result:
     """What a finished job stores. `stats` holds what the method reported at each checkpoint."""
 
-    predictions: list[Any]
+    predictions: Sequence[Any]
     """For each test item, a (checkpoints, length) float32 array or a list of JSON values."""
     stats: list[dict[str, float]]
     curves: dict[str, list[dict[str, float]]] = field(default_factory=dict)
@@ -212,33 +215,55 @@ class Store:
         write_atomically(path, json.dumps([name, content]))
 
     def write(self, job: Job, result: Result) -> None:
-        about = dict(vars(result))
-        buffer = io.BytesIO()
-        with h5py.File(buffer, "w") as file:
-            file.attrs["format"] = FORMAT
-            if isinstance(result.predictions[0], np.ndarray):
-                scores = about.pop("predictions")
-                about["lengths"] = [each.shape[1] for each in scores]
-                file.create_dataset("scores", data=np.concatenate(scores, axis=1), fletcher32=True)
-            encoded = np.frombuffer(json.dumps(about).encode(), np.uint8)
-            file.create_dataset("about", data=encoded, fletcher32=True)
-        write_atomically(self.job_path(job), buffer.getvalue())
+        about, path = dict(vars(result)), self.job_path(job)
+        # HDF5 writes to a buffer, because it doesn't recover from a full disk.
+        with user_errors(f"Can't write {path}", OSError), SpooledTemporaryFile(8 * BLOCK) as buffer:
+            with h5py.File(buffer, "w") as file:
+                file.attrs["format"] = FORMAT
+                if isinstance(result.predictions[0], np.ndarray):
+                    scores = Scores.of(about.pop("predictions"))
+                    about["lengths"] = scores.lengths
+                    shape = scores.checkpoints, sum(scores.lengths)
+                    chunks = shape[0], min(shape[1], 1 + 2**12 // shape[0] * 4)
+                    stored = file.create_dataset(
+                        "scores", shape, scores[0].dtype, chunks=chunks, fletcher32=True
+                    )
+                    for start, columns, _ in scores.blocks():
+                        stored[:, start : start + columns.shape[1]] = columns
+                encoded = np.frombuffer(json.dumps(about).encode(), np.uint8)
+                file.create_dataset("about", data=encoded, fletcher32=True)
+            buffer.seek(0)
+            with atomic_path(path) as temporary, temporary.open("wb") as target:
+                shutil.copyfileobj(buffer, target)
 
     def read(self, job: Job) -> Result:
+        """A large job's scores are read, and so checked, only as they are used."""
         path = self.job_path(job)
-        try:
-            with h5py.File(path, locking=False) as file:
-                check_format(path, file.attrs["format"], FORMAT)
-                about = json.loads(file["about"][()].tobytes())
-                if "lengths" in about:
-                    cuts = np.cumsum(about.pop("lengths"))[:-1]
-                    about["predictions"] = np.split(file["scores"][()], cuts, axis=1)
-        except (OSError, KeyError, ValueError, RuntimeError) as error:
-            raise DamagedFile(f"{path} is truncated or damaged.") from error
+
+        def columns(start: int, stop: int) -> Any:
+            with _open_job(path) as file:
+                return file["scores"][:, start:stop]
+
+        with _open_job(path) as file:
+            check_format(path, file.attrs["format"], FORMAT)
+            about = json.loads(file["about"][()].tobytes())
+            if "lengths" in about:
+                about["predictions"] = Scores(
+                    len(file["scores"]), about.pop("lengths"), columns
+                ).held_if_small()
         return Result(**about)
 
     def has(self, job: Job) -> bool:
         try:
-            return bool(self.read(job))
+            return bool(sum(1 for _ in self.read(job).predictions))
         except DamagedFile:
             return False
+
+
+@contextmanager
+def _open_job(path: Path) -> Iterator[h5py.File]:
+    try:
+        with h5py.File(path, locking=False) as file:
+            yield file
+    except (OSError, KeyError, ValueError, RuntimeError) as error:
+        raise DamagedFile(f"{path} is truncated or damaged.") from error

@@ -89,7 +89,7 @@ def _pair(table: Table, first: Collection[str]) -> None:
     if len(table.rows) == 2:
         ours, theirs = sorted(table.rows, key=lambda row: row.name not in first)
         table.paired_rows = ours.name, theirs.name
-        table.pairs = [each for metric in table.task.metrics if (each := paired(ours, theirs, metric))]
+        table.pairs = [each for metric in table.metrics if (each := paired(ours, theirs, metric))]
     elif len(table.rows) > 2:
         example = max(table.rows, key=lambda row: bool(row.settings)).name
         table.notes.append(f"For a paired test, name two rows with their settings, as in '{example}'.")

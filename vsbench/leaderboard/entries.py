@@ -8,11 +8,11 @@ from pathlib import Path
 
 from vsbench.api.protocol import Protocol
 from vsbench.core import settings
+from vsbench.core.code_hash import content_of
 from vsbench.core.registry import get_method, is_installed, upgraded
 from vsbench.core.selection import GRID_RULE, Candidate, select
 from vsbench.io.errors import UserError
 from vsbench.io.files import digest, file_version, natural_key
-from vsbench.jobs.code_hash import content_of
 from vsbench.jobs.plan import CodeVersions, departures, protocol_settings, shown_settings
 from vsbench.jobs.store import Request, Store
 

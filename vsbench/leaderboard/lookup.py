@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from vsbench.api.protocol import Protocol
 from vsbench.core.protocol_loader import load_protocols
@@ -27,8 +27,8 @@ class Run(NamedTuple):
     result: Result
     selected: int
     """The checkpoint that the method's rule chooses."""
-    predictions: dict[str, Any]
-    """For each test item's key, its prediction at every checkpoint."""
+    keys: list[str]
+    """The test items, in the order of the result's predictions."""
 
 
 @dataclass(frozen=True)
@@ -68,8 +68,9 @@ class StoredRow:
             warn(f"Only {len(finished)} of these {len(jobs)} runs of {self.name} have finished.")
         for job in sorted(finished, key=lambda job: (job.seed, job.fold)):
             result = self.store.read(job)
-            predictions = dict(zip(self.request.tests[job.fold], result.predictions, strict=True))
-            yield Run(job, result, chosen_checkpoint(self.request.rule, result.stats), predictions)
+            yield Run(
+                job, result, chosen_checkpoint(self.request.rule, result.stats), self.request.tests[job.fold]
+            )
 
     def video(self, name: str, fold: int | None = None) -> str:
         """The key of the test video with this key or real name, among those of one fold or of all."""

@@ -3,9 +3,9 @@
 import json
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from statistics import fmean, median, stdev
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from statistics import fmean, median
 from typing import Any, get_args
 
 import numpy as np
@@ -13,11 +13,13 @@ import numpy as np
 from vsbench.api import Array, Task
 from vsbench.api.method import Seen
 from vsbench.api.protocol import Sweep
+from vsbench.core.registry import headings_of
 from vsbench.core.selection import PROTOCOL_RULES, Candidate, SelectionRule, select
 from vsbench.io.errors import DamagedFile
 from vsbench.jobs.provenance import installed_version
 from vsbench.jobs.store import Job, Request
 from vsbench.leaderboard.entries import Entry
+from vsbench.leaderboard.measuring import ratio_parts
 from vsbench.leaderboard.scorer import JobScores, Scorer
 from vsbench.leaderboard.stability import stability
 from vsbench.leaderboard.statistics import interval
@@ -71,23 +73,52 @@ class Row:
         """
         seen: dict[str, list[tuple[float, float]]] = defaultdict(list)
         for fold in self.items if folds is None else folds:
-            known = {
-                key: each[metric] for key, each in self.items[fold].items() if not math.isnan(each[metric])
-            }
+            known = _terms(self.items[fold], metric)
             for key, value in known.items():
                 seen[key].append((value, 1 / len(known)))
         keys = sorted(seen)
         weights = np.array([sum(weight for _, weight in seen[key]) for key in keys])
         return keys, np.array([sum(v * weight for v, weight in seen[key]) for key in keys]) / weights, weights
 
+    def mean(self, metric: str) -> float:
+        return _mean(_mean(_terms(items, metric).values()) for items in self.items.values())
+
+    def on(self, keys: Container[str]) -> "Row":
+        """The same row on these test items alone, with no figures yet."""
+        folds = {
+            fold: {key: each for key, each in items.items() if key in keys}
+            for fold, items in self.items.items()
+        }
+        return replace(self, items={fold: items for fold, items in folds.items() if items}, figures={})
+
     def summarise(self, task: Task) -> None:
-        for metric in task.metrics:
-            by_fold = [_mean(each[metric] for each in fold.values()) for fold in self.items.values()]
-            self.figures[metric] = _mean(by_fold)
+        for metric in headings_of(task):
+            self.figures[metric] = self.mean(metric)
             if self.has(metric):
                 low, high = interval(*self.units(metric)[1:])
                 self.figures |= {task.column(metric, "low"): low, task.column(metric, "high"): high}
         self.figures["folds"] = len(self.items)
+
+
+def _terms(items: Mapping[str, Mapping[str, float]], metric: str) -> dict[str, float]:
+    """A value for each of a fold's items that has one. Their mean is the fold's figure.
+
+    For a ratio of means, they are the delta method's terms, so that its interval allows for the baseline.
+    """
+    value, baseline = ratio_parts(metric)
+    if value not in next(iter(items.values())):
+        return {
+            key: each[metric] for key, each in items.items() if not math.isnan(each.get(metric, math.nan))
+        }
+    pairs = {
+        key: (each[value], each[baseline])
+        for key, each in items.items()
+        if not math.isnan(each[value] + each[baseline])
+    }
+    if not pairs or not (scale := fmean(pair[1] for pair in pairs.values())):
+        return {}
+    ratio = fmean(pair[0] for pair in pairs.values()) / scale
+    return {key: 100 * (ratio + (own - ratio * base) / scale) for key, (own, base) in pairs.items()}
 
 
 def _mean(values: Iterable[float]) -> float:
@@ -132,9 +163,10 @@ def blank_row(entry: Entry) -> Row:
 def measured_row(entry: Entry, scorer: Scorer) -> Row:
     """A row with its scores. It stays blank unless every job that was asked for is stored."""
     request, row, scored = entry.request, blank_row(entry), {}
+    same: dict[tuple[str, int], JobScores] = {}  # a deterministic method's seeds share one job
     for job in request.jobs:
         try:
-            scored[job] = scorer.score(request, job)
+            scored[job] = same[job.id, job.fold] = same.get((job.id, job.fold)) or scorer.score(request, job)
         except FileNotFoundError:
             pass
         except DamagedFile as error:
@@ -149,11 +181,10 @@ def measured_row(entry: Entry, scorer: Scorer) -> Row:
     for job, each in row.chosen.items():
         folds[job.fold][job] = each
     task = scorer.benchmark.task
+    faults = {name: fault for each in chosen.values() for name, fault in each.faults.items()}
+    row.notes += faults.values()
     for fold, runs in folds.items():
-        row.items[fold] = {
-            key: {metric: fmean(each.items[key][metric] for each in runs.values()) for metric in task.metrics}
-            for key in request.tests[fold]
-        }
+        row.items[fold] = _over_seeds(list(runs.values()), faults)
     row.summarise(task)
     row.figures |= _over_runs(list(folds.values()), task)
     row.notes += _other_versions(scored.values())
@@ -166,6 +197,18 @@ def measured_row(entry: Entry, scorer: Scorer) -> Row:
         row.over_budget = True
         row.notes.append(f"unranked: over the budget on {len(over)} video{'s' * (len(over) > 1)}")
     return row
+
+
+def _over_seeds(runs: Sequence[JobScores], failed: Collection[str]) -> dict[str, dict[str, float]]:
+    """Each item's values, averaged over one fold's runs. A metric that failed anywhere is NaN everywhere."""
+    keys, first = list(runs[0].items), next(iter(runs[0].items.values()))
+    names = [name for name in first if name.partition("/")[0] not in failed]
+    table = np.array([[[each.items[key][name] for name in names] for key in keys] for each in runs])
+    means = table[0] + (table - table[0]).mean(0)  # exact where the seeds agree
+    blank = dict.fromkeys(failed, math.nan)
+    return {
+        key: dict(zip(names, row, strict=True)) | blank for key, row in zip(keys, means.tolist(), strict=True)
+    }
 
 
 def select_jobs(scored: Mapping[Job, JobScores], rule: SelectionRule) -> dict[Job, JobScores]:
@@ -190,8 +233,10 @@ def _other_versions(runs: Iterable[JobScores]) -> list[str]:
 
 
 def _sd_over_seeds(runs: Iterable[JobScores], metric: str) -> float:
-    means = [_mean(item[metric] for item in each.items.values()) for each in runs]
-    return stdev(means) if all(map(math.isfinite, means)) else math.nan
+    means = [
+        math.nan if metric in each.faults else _mean(_terms(each.items, metric).values()) for each in runs
+    ]
+    return float(np.std(np.subtract(means, means[0]), ddof=1))
 
 
 def _over_runs(folds: Sequence[Mapping[Job, JobScores]], task: Task) -> dict[str, Any]:
@@ -203,7 +248,7 @@ def _over_runs(folds: Sequence[Mapping[Job, JobScores]], task: Task) -> dict[str
         "hardware": ", ".join(sorted({each.hardware for each in runs})),
     }
     if all(len(fold) > 1 for fold in folds):
-        for metric in task.metrics:
+        for metric in headings_of(task):
             figures[task.column(metric, "sd")] = _mean(
                 _sd_over_seeds(fold.values(), metric) for fold in folds
             )

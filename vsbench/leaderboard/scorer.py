@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,13 +12,14 @@ from pydantic import BaseModel, ConfigDict
 from vsbench.api import Judge
 from vsbench.api.method import VALIDATION_SCORE
 from vsbench.core.benchmark import Benchmark
-from vsbench.core.registry import registry
+from vsbench.core.code_hash import code_version
+from vsbench.core.registry import metrics_of, registered, registry
 from vsbench.core.selection import ORACLE, Candidate, chosen_checkpoint, select
 from vsbench.io.errors import DamagedFile, UserError
-from vsbench.io.files import digest, file_digest, files_in, write_atomically
-from vsbench.jobs.code_hash import CORE, code_of
+from vsbench.io.files import digest, file_version, natural_key, write_atomically
 from vsbench.jobs.plan import Manifest
 from vsbench.jobs.store import Job, Request, Store
+from vsbench.leaderboard.measuring import measure
 
 
 class Cached(BaseModel):
@@ -37,6 +38,8 @@ class DatasetInfo(Cached):
     human: dict[str, dict[str, float]]
     names: dict[str, str]
     """Each test item's real name or title."""
+    categories: dict[str, str]
+    """Of the test items that have one."""
 
 
 class JobScores(Cached):
@@ -60,11 +63,8 @@ class JobScores(Cached):
     over_budget: list[str]
     maybe_summaries: bool
     """Whether these are 0/1 predictions that version 0.1.0 imported. It read even summaries as scores."""
-
-
-@cache
-def _core_digest() -> str:
-    return digest([file_digest(path) for path in files_in(CORE)])
+    faults: dict[str, str]
+    """For each metric that failed, what went wrong."""
 
 
 @dataclass
@@ -80,11 +80,14 @@ class Scorer:
     def info(self) -> DatasetInfo:
         def work() -> DatasetInfo:
             manifest = Manifest.of(self.benchmark.load(), self.benchmark.task)
-            tested = {key for test in manifest.tests for key in test}
+            tested = sorted({key for test in manifest.tests for key in test}, key=natural_key)
             human = {key: row for key in tested if (row := self.judge.human(key))}
             names = {key: self.judge.name(key) for key in tested}
             labels, notes = self.judge.digest, list(self.judge.notes)
-            return DatasetInfo(manifest=manifest, labels=labels, notes=notes, human=human, names=names)
+            categories = {key: name for key in tested if (name := self.judge.category(key))}
+            return DatasetInfo(
+                manifest=manifest, labels=labels, notes=notes, human=human, names=names, categories=categories
+            )
 
         # The identity leaves out a path that all of a split's keys share, which can decide the numbering.
         folds = self.benchmark.protocol.model_dump(include={"folds"})
@@ -107,21 +110,34 @@ class Scorer:
             return False
 
     def _score(self, request: Request, job: Job, keys: list[str]) -> JobScores:
-        result = self.store.read(job)
-        pairs = list(zip(keys, result.predictions, strict=True))
-        curve = np.mean([self.judge.curve(key, each) for key, each in pairs], 0).tolist()
-        epochs = [Candidate(epoch, stats, curve[epoch]) for epoch, stats in enumerate(result.stats)]
+        result, judge, metrics = self.store.read(job), self.judge, metrics_of(self.benchmark.task.name)
         chosen = chosen_checkpoint(request.rule, result.stats)
-        means = {}
-        if isinstance(result.predictions[0], np.ndarray):
-            before, after = np.mean([each[[0, chosen]].mean(1) for each in result.predictions], 0).tolist()
-            means = {"untrained_mean": before, "trained_mean": after}
+        curves, items, levels, lengths, over_budget = [], {}, [], [], []
+        faults: dict[str, str] = {}
+        maybe_summaries = request.imported and "read_as" not in result.provenance
+        for key, each in zip(keys, result.predictions, strict=True):  # once, as they may be read from disk
+            items[key] = measure(judge, metrics, key, each[chosen], faults)
+            first = items[key][next(iter(self.benchmark.task.metrics))]
+            curves.append(judge.curve(key, each) if len(each) > 1 else np.array([first]))
+            if isinstance(each, np.ndarray):
+                levels.append(each[[0, chosen]].mean(1))
+            if (share := judge.length(key, each[chosen])) is not None:
+                lengths.append(share)
+            over_budget += [key] * judge.over_budget(key, each[chosen])
+            maybe_summaries = maybe_summaries and each.dtype != bool and bool(np.isin(each, (0, 1)).all())
+        curve = np.mean(curves, 0).tolist()
+        epochs = [Candidate(epoch, stats, curve[epoch]) for epoch, stats in enumerate(result.stats)]
+        means = (
+            dict(zip(("untrained_mean", "trained_mean"), np.mean(levels, 0).tolist(), strict=True))
+            if levels
+            else {}
+        )
         if VALIDATION_SCORE in result.stats[chosen]:
             means[VALIDATION_SCORE] = result.stats[chosen][VALIDATION_SCORE]
         return JobScores(
             curve=curve,
             chosen=chosen,
-            items={key: self.judge.score(key, each[chosen]) for key, each in pairs},
+            items=items,
             oracle=select(ORACLE, epochs)[0].test_score,
             stats=means,
             seconds=result.seconds,
@@ -131,23 +147,26 @@ class Scorer:
             ),
             versions=result.provenance.get("versions", {}),
             provenance=result.provenance,
-            lengths=[
-                share for key, each in pairs if (share := self.judge.length(key, each[chosen])) is not None
-            ],
-            over_budget=[key for key, each in pairs if self.judge.over_budget(key, each[chosen])],
-            maybe_summaries=request.imported
-            and "read_as" not in result.provenance
-            and all(each.dtype != bool and np.isin(each, (0, 1)).all() for each in result.predictions),
+            lengths=lengths,
+            over_budget=over_budget,
+            maybe_summaries=maybe_summaries,
+            faults=faults,
         )
 
     @cached_property
     def _inputs(self) -> list[str]:
         """Hashes of the scoring code and of the data files, which are part of every cache key."""
-        code = [_core_digest()]
-        if not (module := registry().entry("task", self.benchmark.task.name).module).startswith("vsbench."):
-            code.append(code_of(module).digest)
+        task = self.benchmark.task.name
+        entries = [registry().entry("task", task), *registered("metric"), *registered("reader")]
         self.benchmark.stamps()  # raises a UserError that names any file that can't be read
-        return code + [file_digest(path) for path in self.benchmark.files if path.is_file()]
+        files = [path for path in self.benchmark.files if path.is_file()]
+        if not any(path.is_relative_to(self.benchmark.path) for path in files):
+            files.append(self.benchmark.path)  # a folder whose files the task doesn't list
+        return [
+            code_version(*(entry.module for entry in entries)),
+            *metrics_of(task),
+            *map(file_version, files),
+        ]
 
     def _cached(self, kind: type[R], key: Any, work: Callable[[], R]) -> R:
         path = self.store.root / "cache" / f"{digest([self._inputs, key])}.json"

@@ -1,13 +1,14 @@
 """A leaderboard is a list of tables. Each holds the rows of one protocol on one dataset."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from vsbench.api import Task
 from vsbench.api.protocol import Protocol
-from vsbench.core.registry import get_task
+from vsbench.core.registry import get_task, headings_of
 from vsbench.io.files import digest
 from vsbench.jobs.store import Request
 from vsbench.leaderboard.ranking import Paired
@@ -41,6 +42,27 @@ class Table:
         return get_task(self.protocol.task)
 
     @property
+    def metrics(self) -> dict[str, str]:
+        """Every metric's heading by its name, with the task's main ones first."""
+        return headings_of(self.task)
+
+    @cached_property
+    def categories(self) -> dict[str, set[str]]:
+        """The keys of the test items in each category."""
+        found = defaultdict(set)
+        for key, category in self.scorer.info.categories.items() if self.scorer else ():
+            found[category].add(key)
+        return dict(found)
+
+    def by_category(self, row: Row) -> Iterator[tuple[str, Row]]:
+        """The row on each category that it tested, with its figures and a count of `videos`."""
+        for category, keys in self.categories.items():
+            if (part := row.on(keys)).items:
+                part.summarise(self.task)
+                part.figures["videos"] = len({key for items in part.items.values() for key in items})
+                yield category, part
+
+    @property
     def title(self) -> str:
         splits = f" with the splits of {self.protocol.splits}" if self.protocol.splits else ""
         title = f"{self.protocol.name}{splits}, on {self.features}{', SYNTHETIC data' * self.synthetic}"
@@ -54,6 +76,9 @@ class Table:
 
     def name_of(self, key: str) -> str:
         return self.scorer.info.names.get(key, key) if self.scorer else key
+
+    def category_of(self, key: str) -> str:
+        return self.scorer.info.categories.get(key, "") if self.scorer else ""
 
     def caption(self, key: str) -> str:
         return key if self.name_of(key) == key else f"{key}: {self.name_of(key)}"
@@ -71,7 +96,7 @@ def tell_apart(tables: Sequence[Table]) -> None:
     alike: dict[str, list[Table]] = defaultdict(list)
     for table in tables:
         alike[table.title].append(table)
-    for group in alike.values():
+    for group in (each for each in alike.values() if len(each) > 1):
         properties = [_properties(table) for table in group]
         shown: list[str] = []
         for name in properties[0]:
@@ -85,7 +110,10 @@ def tell_apart(tables: Sequence[Table]) -> None:
 
 def _properties(table: Table) -> dict[str, str]:
     protocol = table.protocol
-    parts = protocol.model_dump(exclude={"description", "seeds", "settings", "data"})
+    parts = protocol.model_dump(
+        exclude={"description", "seeds", "settings", "data", "columns", "splits_beside"}
+    )
+    parts["validation"] = protocol.validation
     parts[protocol.sweep.setting] = " ".join(map(str, [protocol.sweep.rule, *protocol.sweep.values]))
     parts["train_files"] = " ".join(Path(each).name for each in protocol.train_files) or "none"
     if isinstance(protocol.folds, list):
@@ -102,3 +130,6 @@ def _kinds(properties: Sequence[dict[str, str]], names: Sequence[str]) -> int:
 class Leaderboard:
     tables: list[Table]
     per_video: bool = False
+    per_category: bool = False
+    columns: Sequence[str] = ()
+    """Metrics to show beside the main ones, even in the terminal."""

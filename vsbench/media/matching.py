@@ -11,7 +11,8 @@ from vsbench.io.errors import UserError, user_errors
 from vsbench.io.files import file_digest
 from vsbench.io.hdf5 import open_hdf5
 from vsbench.media.decode import Clip
-from vsbench.summarization.datasets.features import field_names, raise_problems, read_videos
+from vsbench.summarization.datasets.features import raise_problems, read_videos
+from vsbench.summarization.datasets.fields import field_names
 from vsbench.summarization.datasets.locate import annotation_file
 from vsbench.summarization.datasets.tvsum_annotations import match_annotations, read_annotations
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from vsbench.api import Array, Video
 from vsbench.io.errors import UserError
 from vsbench.media.decode import Clip
-from vsbench.summarization.datasets.features import MAX_STEPS
+from vsbench.summarization.datasets.fields import MAX_STEPS
 from vsbench.summarization.shots import find_shots, shots_from_cuts
 
 SECONDS_PER_SHOT = 5

@@ -182,4 +182,6 @@ def render(board: Leaderboard) -> str:
     sections = [Section(table, 1 / len(board.tables)) for table in board.tables]
     with house_style(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser draws the text, in its own fonts
-        return environment.get_template("page.html").render(sections=sections, per_video=board.per_video)
+        return environment.get_template("page.html").render(
+            sections=sections, per_video=board.per_video, per_category=board.per_category
+        )

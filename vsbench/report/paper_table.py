@@ -89,7 +89,9 @@ def _letter(index: int) -> str:
 
 def _offered(table: Table) -> dict[str, str]:
     task = table.task
-    return {**task.metrics, f"{task.stem}_oracle": "oracle"} | {name: name.replace("_", " ") for name in COST}
+    return {**table.metrics, f"{task.stem}_oracle": "oracle"} | {
+        name: name.replace("_", " ") for name in COST
+    }
 
 
 def paper_table(board: Leaderboard, columns: Sequence[str], protocols: Sequence[str]) -> PaperTable:
@@ -107,7 +109,9 @@ def paper_table(board: Leaderboard, columns: Sequence[str], protocols: Sequence[
     groups = []
     for table in sorted(board.tables, key=lambda table: (places.get(table.protocol.name, 0), table.title)):
         headings = _offered(table)
-        wanted = [name for name in columns or table.task.contested if name in headings]
+        wanted = [
+            name for name in columns or [*table.task.contested, *table.protocol.columns] if name in headings
+        ]
         if filled := {name: headings[name] for name in wanted if any(row.has(name) for row in table.rows)}:
             groups.append(Group(table, filled))
     if not groups:

@@ -55,7 +55,7 @@ def ranking(figure: Figure, table: Table, rows: Sequence[Row], metrics: Sequence
     _fix_height(figure, FOOT + LINE * heights.sum())
     for index, metric in enumerate(metrics):
         axes = _panel(
-            figure, (left + index * wide, FOOT, wide - 0.15, LINE * heights.sum()), task.metrics[metric]
+            figure, (left + index * wide, FOOT, wide - 0.15, LINE * heights.sum()), table.metrics[metric]
         )
         for y, (_, row) in zip(places, lines, strict=True):
             if row and row.has(metric):

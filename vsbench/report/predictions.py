@@ -13,7 +13,6 @@ from vsbench.io.errors import not_among
 from vsbench.io.spreadsheets import csv_text
 from vsbench.leaderboard.lookup import Run, StoredRow
 from vsbench.summarization.external.exported import FORMAT, MARK
-from vsbench.summarization.ground_truth import ShotChooser
 
 Record = Mapping[str, Any]
 
@@ -37,10 +36,9 @@ def prediction_records(
     row: StoredRow, runs: Sequence[Run], video: str | None, checkpoint: int | str
 ) -> Iterator[Record]:
     """One record for each run and test video, or for just the video with this key."""
-    items, budget = row.scorer.benchmark.load().items, row.table.protocol.budget
     for run in runs:
         number = _checkpoint(row, run, checkpoint)
-        for key, by_checkpoint in run.predictions.items():
+        for key, by_checkpoint in zip(run.keys, run.result.predictions, strict=True):
             if video in (None, key):
                 record = _run_columns(run) | {
                     "video": key,
@@ -51,7 +49,7 @@ def prediction_records(
                     scores = by_checkpoint[number].copy()
                     yield record | {
                         "scores": scores,
-                        "summary": ShotChooser(items[key], budget).kept_frames(scores),
+                        "summary": row.scorer.judge.case(key, scores).summary,
                     }
                 else:
                     yield record | {"prediction": by_checkpoint[number]}

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from vsbench.api import Task
+from vsbench.core.registry import headings_of
 from vsbench.io.errors import warn
 from vsbench.leaderboard.provenance import row_provenance
 from vsbench.leaderboard.rows import Row
@@ -44,27 +45,44 @@ def _origin(table: Table) -> dict[str, Any]:
 
 
 def _other_statistics(task: Task) -> Iterator[str]:
-    """The columns that the first metric has, for each other metric. Controls are not tested."""
-    for metric in list(task.metrics)[1:]:
+    """The columns that the first metric has, for each other metric. Only main metrics are tested."""
+    for metric in list(headings_of(task))[1:]:
         tests = ("p_value", "tied_with_best") if metric in task.contested else ()
         yield from (task.column(metric, name) for name in ("sd", "low", "high", *tests))
+
+
+def _with_intervals(table: Table) -> Iterator[str]:
+    for metric in table.metrics:
+        yield from (metric, table.task.column(metric, "low"), table.task.column(metric, "high"))
 
 
 def _records(board: Leaderboard) -> Iterator[dict[str, Any]]:
     for table in board.tables:
         derived = [f"{table.task.stem}_{name}" for name in ("sd", "oracle", "low", "high")]
         names = ["seeds", "folds", *table.task.metrics, *derived, "rank", "tied_with_best", "p_value"]
+        names += [name for name in table.metrics if name not in table.task.metrics]
         names += [*CHOICES, *COST, *STABILITY, "hardware", "all_settings", *_other_statistics(table.task)]
         for row in table.rows:
             made = row_provenance(row.request, [each.provenance for each in row.chosen.values()])
             if board.per_video:
                 for fold, items in row.items.items():
                     for key, values in items.items():
-                        own = {"fold": fold, "video": key, "name": table.name_of(key), **values}
+                        own = {"fold": fold, "video": key, "name": table.name_of(key)}
+                        own |= {"category": table.category_of(key)} if table.categories else {}
+                        own |= {name: values.get(name) for name in table.metrics}
                         own["seeds"] = row.figures.get("seeds")
                         yield _identity(table, row) | own | _origin(table) | made
+            elif board.per_category:
+                for category, part in table.by_category(row):
+                    own = {"category": category, "videos": part.figures["videos"]}
+                    own |= {name: part.figures.get(name) for name in _with_intervals(table)}
+                    yield _identity(table, row) | own | _origin(table) | made
             else:
                 own = {name: row.figures.get(name) for name in names} | {"notes": "; ".join(row.notes)}
+                first = next(iter(table.metrics))
+                own |= {
+                    f"{first}_{name}": row.on(keys).mean(first) for name, keys in table.categories.items()
+                }
                 yield _identity(table, row) | own | _origin(table) | made
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from copy import copy
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -84,7 +85,8 @@ def examples(
     for row in rows:
         for job, own in _first_runs(row, keys, fold, seed):
             scored = row.chosen[job]
-            predictions = dict(zip(scored.items, table.scorer.store.read(job).predictions, strict=True))
+            stored = zip(scored.items, table.scorer.store.read(job).predictions, strict=True)
+            predictions = {key: copy(each[scored.chosen]) for key, each in stored if key in own}
             for key in own:
                 values = {
                     name: number(scored.items[key][name], name, brief=True)
@@ -94,7 +96,7 @@ def examples(
                     f"{table.task.metrics[name]} {text}" for name, text in values.items() if text
                 )
                 label = f"{row_title(row)}: {figures} (fold {job.fold}, seed {job.seed})"
-                found[key][label] = predictions[key][scored.chosen]
+                found[key][label] = predictions[key]
     return found
 
 

@@ -2,17 +2,19 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from vsbench.core.registry import metrics_of, registry
 from vsbench.leaderboard.ranking import contenders
 from vsbench.leaderboard.rows import Row
 from vsbench.leaderboard.tables import Leaderboard, Table
-from vsbench.report.findings import findings
+from vsbench.report.findings import findings, listing
 from vsbench.report.records import CHOICES, COST, STABILITY
 
 MOST_DIFFERENT = 5
+SIDE_BY_SIDE = 2
 
 
 @dataclass
@@ -35,7 +37,9 @@ def number(value: Any, name: str = "", sign: str = "", brief: bool = False) -> s
         return ""
     if name in (*COST, *STABILITY, "p_value"):
         return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
-    return f"{value:{sign}z.{3 if name in ('tau', 'rho') else 2 - brief}f}"
+    known = registry().entries["metric"].get(name)
+    decimals = known[0].value.decimals if known else 2
+    return f"{value:{sign}z.{decimals - (brief and decimals == 2)}f}"
 
 
 def interval(table: Table, row: Row, metric: str) -> str:
@@ -65,11 +69,17 @@ def row_title(row: Row) -> str:
     return row.name + "".join(f" ({mark})" for mark, applies in marks.items() if applies)
 
 
-def standings(table: Table) -> TextTable:
-    stem, (first, *others) = table.task.stem, table.task.metrics
+def shown_metrics(board: Leaderboard, table: Table) -> dict[str, str]:
+    """The main metrics, and those that the protocol or the user adds."""
+    asked = {*table.task.metrics, *table.protocol.columns, *board.columns}
+    return {name: heading for name, heading in table.metrics.items() if name in asked}
+
+
+def standings(table: Table, metrics: Mapping[str, str]) -> TextTable:
+    stem, (first, *others) = table.task.stem, metrics
     columns = {first: table.task.metrics[first], "interval": "95%"}
     columns |= {f"{stem}_sd": "SD", f"{stem}_oracle": "oracle"}
-    columns |= {name: table.task.metrics[name] for name in others}
+    columns |= {name: metrics[name] for name in others}
     cells = []
     for row in table.rows:
         figures = dict(row.figures)
@@ -121,9 +131,74 @@ def _tests(table: Table) -> TextTable:
     return TextTable(title, headings, [row for row in rows if any(row[1:])])
 
 
+def other_metrics(table: Table) -> list[TextTable]:
+    """The metrics beyond the main ones, with their intervals, a few in each table so that it fits a page."""
+    known = [
+        name
+        for name in table.metrics
+        if name not in table.task.metrics and any(row.has(name) for row in table.rows)
+    ]
+    found = []
+    for names in (known[first : first + SIDE_BY_SIDE] for first in range(0, len(known), SIDE_BY_SIDE)):
+        headings = ["method", *(each for name in names for each in (table.metrics[name], "95%"))]
+        rows = [
+            [
+                row_title(row),
+                *(
+                    each
+                    for name in names
+                    for each in (number(row.figures.get(name), name), interval(table, row, name))
+                ),
+            ]
+            for row in table.rows
+        ]
+        metrics = metrics_of(table.task.name)
+        notes = [
+            f"{table.metrics[name]}: {metrics[name].description}"
+            for name in names
+            if metrics[name].description
+        ]
+        title = listing([table.metrics[name] for name in names])
+        found.append(TextTable(title, headings, [row for row in rows if any(row[1:])], notes))
+    return found
+
+
+def categories(table: Table) -> TextTable:
+    """The first metric on each category. It has no rows if the dataset has none."""
+    first, heading = next(iter(table.metrics.items()))
+    rows = [
+        [
+            row_title(row),
+            *(number(row.on(keys).mean(first), first, brief=True) for keys in table.categories.values()),
+        ]
+        for row in table.rows
+    ]
+    note = "A category has few videos, so these are rough. `compare --per-category` gives intervals."
+    return TextTable(
+        f"{heading} by category", ["method", *table.categories], [row for row in rows if any(row[1:])], [note]
+    )
+
+
+def per_category(table: Table, metrics: Mapping[str, str]) -> TextTable:
+    first, *others = [name for name in metrics if any(row.has(name) for row in table.rows)] or metrics
+    rows = [
+        [
+            *(row_title(row), category, str(part.figures["videos"])),
+            *(number(part.figures[first], first), interval(table, part, first)),
+            *(number(part.figures[name], name) for name in others),
+        ]
+        for row in table.rows
+        for category, part in table.by_category(row)
+    ]
+    headings = ["method", "category", "videos", metrics[first], "95%", *(metrics[name] for name in others)]
+    return TextTable(f"Each category: {table.title}", headings, rows, text_columns=2)
+
+
 def details(table: Table) -> list[TextTable]:
     tables = [
         _tests(table),
+        *other_metrics(table),
+        categories(table),
         _details(table, "Runs and choices, by fold and then seed", ["seeds", "folds", *CHOICES]),
         _details(table, "Cost of one training, and of one prediction", [*COST, "hardware"]),
         _details(table, "Stability of the test curve", STABILITY),
@@ -131,10 +206,9 @@ def details(table: Table) -> list[TextTable]:
     return [text for text in tables if text.rows]
 
 
-def per_video(table: Table) -> TextTable:
-    metrics = table.task.metrics
+def per_video(table: Table, metrics: Mapping[str, str]) -> TextTable:
     rows = [
-        [row_title(row), table.caption(key), str(fold), *(number(values[name], name) for name in metrics)]
+        [row_title(row), table.caption(key), str(fold), *(number(values.get(name), name) for name in metrics)]
         for row in table.rows
         for fold, items in row.items.items()
         for key, values in items.items()
@@ -143,14 +217,14 @@ def per_video(table: Table) -> TextTable:
     return TextTable(f"Each video: {table.title}", headings, rows, text_columns=2)
 
 
-def difference(table: Table) -> TextTable:
-    pairs = table.pairs
+def difference(table: Table, metrics: Mapping[str, str]) -> TextTable:
+    pairs = [each for each in table.pairs if each.metric in metrics]
     rows = []
     for each in pairs:
         mean, low, high = (
             number(value, each.metric, "+") for value in (each.difference, each.low, each.high)
         )
-        rows.append([table.task.metrics[each.metric], mean, f"{low} to {high}", f"{each.p_value:.4f}"])
+        rows.append([metrics[each.metric], mean, f"{low} to {high}", f"{each.p_value:.4f}"])
     largest = sorted(pairs[0].by_item.items(), key=lambda item: -abs(item[1]))[:MOST_DIFFERENT]
     videos = ", ".join(f"{table.caption(key)} ({gap:+.1f})" for key, gap in largest)
     note = f"They differ most in {rows[0][0]} on {videos}."
@@ -159,8 +233,12 @@ def difference(table: Table) -> TextTable:
 
 
 def text_tables(board: Leaderboard, table: Table, everything: bool = True) -> list[TextTable]:
-    found = [standings(table), *([difference(table)] if table.pairs else [])]
-    return found + (details(table) if everything else []) + ([per_video(table)] if board.per_video else [])
+    shown = shown_metrics(board, table)
+    found = [standings(table, shown)]
+    found += [difference(table, table.metrics if everything else shown)] if table.pairs else []
+    found += details(table) if everything else []
+    found += [per_category(table, shown)] if board.per_category and table.categories else []
+    return found + ([per_video(table, shown)] if board.per_video else [])
 
 
 def all_text_tables(board: Leaderboard) -> list[TextTable]:

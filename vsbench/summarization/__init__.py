@@ -9,28 +9,23 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from vsbench.api import Array, Dataset, Judge, Task, Video, hookimpl
+from vsbench.api import Array, Dataset, Judge, Metric, Reader, Task, Video, hookimpl, lazy
+from vsbench.summarization.columns import MAIN, OTHERS
 
 if TYPE_CHECKING:
     from vsbench.api.protocol import Protocol
 
 COST_STEPS = 128
-DEFINITIONS = {
-    "f_score": "The overlap between the method's summary and an annotator's, from 0 (no frame in common) to "
-    "100 (the same frames). The lengths of the shots decide much of it, so even random scores do well.",
-    "f_shifted": "F after the method's scores are moved in time, so that they no longer match the pictures. "
-    "F minus shift is the part of F that comes from the video's content.",
-    "tau": "Kendall's rank correlation between the method's scores and each annotator's. It is 1 if they put "
-    "a video's moments in the same order, 0 if they are unrelated, and -1 if the order is reversed.",
-    "rho": "Spearman's rank correlation. It is read like tau, and is usually a little further from 0.",
-}
+_PACKAGE = Path(__file__).parents[1]
+# A wheel holds the protocols inside the package. An editable install finds them one level up.
+PROTOCOLS = _PACKAGE / "protocols" if (_PACKAGE / "protocols").is_dir() else _PACKAGE.parent / "protocols"
 
 
 class Summarization(Task):
     name = "summary"
-    metrics = {"f_score": "F", "f_shifted": "shift", "tau": "tau", "rho": "rho"}  # noqa: RUF012
+    metrics = {each.name: each.heading or each.name for each in MAIN}  # noqa: RUF012
     stem = "f"
-    definitions = DEFINITIONS
+    definitions = {each.name: each.description for each in MAIN}  # noqa: RUF012
     controls = ("f_shifted",)
     blind = ("random", "constant", "position", "short-shots")
 
@@ -74,13 +69,13 @@ class Summarization(Task):
         return add_streams(dataset, protocol, path, files)
 
     def training_labels(self, protocol: Protocol | None, path: Path, keys: Sequence[str]) -> list[Array]:
-        from vsbench.summarization.datasets.labels import read_importance
+        from vsbench.summarization.datasets.labels import read_gtscores
         from vsbench.summarization.inputs import sources_of
 
         sources, labels = sources_of(protocol, path)[1], list[Array]()
         for _, group in groupby((sources[key] for key in keys), lambda each: each[0].path):
             files, own = zip(*group, strict=True)
-            labels += read_importance(files[0], own).values()
+            labels += read_gtscores(files[0], own)
         return labels
 
     def validation_judge(self, protocol: Protocol, path: Path, keys: Sequence[str]) -> Judge:
@@ -135,3 +130,22 @@ class Summarization(Task):
 @hookimpl
 def vsbench_tasks() -> list[Task]:
     return [Summarization()]
+
+
+@hookimpl
+def vsbench_metrics() -> list[Metric]:
+    return [*MAIN, *OTHERS]
+
+
+@hookimpl
+def vsbench_datasets() -> list[Reader]:
+    mrhisum = "vsbench.summarization.datasets.mrhisum"
+    return [
+        Reader("hdf5", lambda path: False, lazy("vsbench.io.hdf5:hdf5_file")),  # it gets what no other claims
+        Reader("mrhisum", lazy(f"{mrhisum}:recognises"), lazy(f"{mrhisum}:MrHiSumFile")),
+    ]
+
+
+@hookimpl
+def vsbench_protocols() -> list[Path]:
+    return list(PROTOCOLS.glob("*.toml"))

@@ -1,59 +1,73 @@
 """One video's labels, and the scoring of predictions against them."""
 
+import math
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from vsbench.api import Array, Video
 from vsbench.api.protocol import Protocol
-from vsbench.summarization.metrics.correlation import Annotators
-from vsbench.summarization.metrics.fscore import f_scores, reduce
+from vsbench.summarization.datasets.labels import Labels
+from vsbench.summarization.metrics.correlation import Annotators, MeanSummary
+from vsbench.summarization.metrics.fscore import against_others, f_scores, reduce, shifted
 from vsbench.summarization.metrics.knapsack import ShotMeans, budget_frames, knapsack
+from vsbench.summarization.metrics.precision import average_precision, segment_means
+
+RANDOM_DRAWS = 100
 
 
-class ShotChooser:
-    """Turns one video's scores into summaries. It needs no label."""
-
-    def __init__(self, video: Video, budget: float) -> None:
-        self.video, self.capacity = video, budget_frames(video.n_frames, budget)
-        self.means = ShotMeans(video.picks, video.shots)
-
-    def summary(self, scores: Array) -> Array:
-        """(sets, shots) which shots each set of scores selects."""
-        per_step = scores.shape[1] == self.video.steps
-        means = self.means if per_step else ShotMeans(np.arange(self.video.n_frames), self.video.shots)
-        return knapsack(means(scores), means.lengths, self.capacity)
-
-    def kept_frames(self, scores: Array) -> Array:
-        """(frames,) booleans: the summary that one set of scores gives."""
-        return (
-            scores if scores.dtype == bool else np.repeat(self.summary(scores[None])[0], self.means.lengths)
-        )
-
-
-class GroundTruth(ShotChooser):
+class GroundTruth:
     """One video's labels, prepared for scoring.
 
     Scores are (sets, steps) or (sets, frames) floats. Finished summaries are (sets, frames) booleans.
     """
 
-    def __init__(self, video: Video, summaries: Array, scores: Array | None, protocol: Protocol) -> None:
-        super().__init__(video, protocol.budget)
-        self.summaries, self.scores, self.reduction = summaries, scores, protocol.reduction
-        self.overlap = np.add.reduceat(summaries, video.shots[:, 0], axis=1, dtype=np.float64).T
+    def __init__(self, video: Video, labels: Labels, protocol: Protocol) -> None:
+        self.video, self.reduction = video, protocol.reduction
+        self.summaries, self.scores, self.gtscore = labels.summaries, labels.scores, labels.gtscore
+        self.capacity = budget_frames(video.n_frames, protocol.budget)
+        self.means = ShotMeans(video.picks, video.shots)
+        self.weights = self.means.lengths if labels.shot_weights is None else labels.shot_weights
+        self.overlap = np.add.reduceat(self.summaries, video.shots[:, 0], axis=1, dtype=np.float64).T
         self.marked = self.overlap.sum(0)
 
     @cached_property
     def annotators(self) -> Annotators | None:
         return None if self.scores is None else Annotators(self.scores)
 
+    @cached_property
+    def human_f(self) -> float:
+        """The mean F of each annotator against the others."""
+        if len(self.summaries) < 2:
+            return math.nan
+        theirs = self.summaries.astype(np.float32)
+        pairs = f_scores((theirs @ theirs.T).astype(np.float64), self.marked, self.marked)
+        return float(reduce(against_others(pairs), self.reduction).mean())
+
+    @cached_property
+    def random_f(self) -> float:
+        """The mean F of uniform noise. The draws are seeded, so every row has the same baseline."""
+        video = self.video
+        rng = np.random.default_rng([video.n_frames, video.steps, len(video.shots)])
+        return float(self.f_score(rng.random((RANDOM_DRAWS, video.steps))).mean())
+
+    def summary(self, scores: Array) -> Array:
+        """(sets, shots) which shots each set of scores selects."""
+        per_step = scores.shape[1] == self.video.steps
+        means = self.means if per_step else ShotMeans(np.arange(self.video.n_frames), self.video.shots)
+        return knapsack(means(scores), self.weights, self.capacity)
+
     def f_score(self, scores: Array) -> Array:
-        if scores.dtype == bool:
-            overlap, length = scores.astype(np.float32) @ self.summaries.T, scores.sum(1)
-        else:
-            chosen = self.summary(scores)
-            overlap, length = chosen @ self.overlap, chosen @ self.means.lengths
-        return reduce(f_scores(overlap.astype(np.float64), length, self.marked), self.reduction)
+        if scores.dtype != bool:
+            return self.f_of_shots(self.summary(scores))
+        overlap = (scores.astype(np.float32) @ self.summaries.T).astype(np.float64)
+        return reduce(f_scores(overlap, scores.sum(1), self.marked), self.reduction)
+
+    def f_of_shots(self, chosen: Array) -> Array:
+        return reduce(
+            f_scores(chosen @ self.overlap, chosen @ self.means.lengths, self.marked), self.reduction
+        )
 
     def at_picks(self, scores: Array) -> Array:
         return scores if scores.shape[-1] == self.video.steps else scores[..., self.video.picks]
@@ -63,3 +77,74 @@ class GroundTruth(ShotChooser):
             return np.full(len(scores), np.nan), np.full(len(scores), np.nan)
         tau, rho = self.annotators.correlate(self.at_picks(scores))
         return tau.mean(1), rho.mean(1)
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """What a Metric gets: one run's prediction for one test video, with that video's labels."""
+
+    truth: GroundTruth
+    stored: Array
+
+    @property
+    def video(self) -> Video:
+        return self.truth.video
+
+    @property
+    def scores(self) -> Array | None:
+        """(steps,), or None for a finished summary."""
+        return None if self.stored.dtype == bool else self.truth.at_picks(self.stored).copy()
+
+    @property
+    def summary(self) -> Array:
+        """(frames,) booleans: the frames that the summary keeps."""
+        if self.stored.dtype == bool:
+            return self.stored.copy()
+        return np.asarray(self._shots[0].repeat(self.truth.means.lengths))
+
+    @property
+    def user_summary(self) -> Array:
+        """(annotators, frames) booleans."""
+        return self.truth.summaries
+
+    @property
+    def user_scores(self) -> Array | None:
+        """(annotators, steps)."""
+        return self.truth.scores
+
+    @property
+    def gtscore(self) -> Array | None:
+        """(steps,)."""
+        return self.truth.gtscore
+
+    @cached_property
+    def _with_shifts(self) -> Array:
+        return np.vstack([self.stored, shifted(self.stored)])
+
+    @cached_property
+    def _shots(self) -> Array:
+        return self.truth.summary(self._with_shifts)
+
+    @cached_property
+    def f_scores(self) -> Array:
+        """(21,) F, and then F after each shift in time."""
+        finished = self.stored.dtype == bool
+        return self.truth.f_score(self._with_shifts) if finished else self.truth.f_of_shots(self._shots)
+
+    @cached_property
+    def ranks(self) -> Array:
+        """Tau and rho."""
+        return np.concatenate(self.truth.ranks(self.stored[None]))
+
+    @cached_property
+    def summary_ranks(self) -> Array:
+        return MeanSummary(self.user_summary).correlate(self.summary)
+
+    @cached_property
+    def _segments(self) -> list[Array]:
+        return [segment_means(each) for each in (self.scores, self.gtscore) if each is not None]
+
+    def average_precision(self, share: float) -> float:
+        return (
+            average_precision(self._segments[0], self._segments[1], share) if self._segments[1:] else math.nan
+        )

@@ -15,6 +15,7 @@ from vsbench.summarization.datasets.features import VideoFile, raise_problems, r
 from vsbench.summarization.datasets.folds import borrowed, resolve_folds
 from vsbench.summarization.datasets.identity import Evidence
 from vsbench.summarization.datasets.locate import borrowed_files, dataset_file
+from vsbench.summarization.datasets.scan import MOST_HELD
 from vsbench.summarization.datasets.streams import read_stream
 
 Sources = dict[str, tuple[VideoFile, str]]
@@ -130,7 +131,8 @@ def _check_training_file(source: VideoFile, more: VideoFile, keys: Iterable[str]
 
 def _dataset(source: VideoFile, items: Sources, folds: list[Fold]) -> Dataset:
     standard = {each.downloads[0].sha256 for each in CATALOG.values()}
-    if not source.backbone and source.dim == 1024 and file_digest(source.path) in standard:
+    small = source.path.is_file() and source.path.stat().st_size <= MOST_HELD
+    if small and not source.backbone and source.dim == 1024 and file_digest(source.path) in standard:
         source = replace(source, backbone="googlenet-pool5")
     videos = {key: file.videos[own] for key, (file, own) in items.items()}
     return Dataset(videos, folds, source.features, source.backbone, source.synthetic)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,17 +14,65 @@ import numpy as np
 from vsbench.api import Array, Judge
 from vsbench.api.protocol import Protocol
 from vsbench.io.files import digest
+from vsbench.summarization.columns import MAIN
 from vsbench.summarization.datasets.features import raise_problems
-from vsbench.summarization.datasets.labels import read_labels
-from vsbench.summarization.ground_truth import GroundTruth
+from vsbench.summarization.datasets.labels import LabelReader, Labels
+from vsbench.summarization.datasets.scan import MOST_HELD
+from vsbench.summarization.ground_truth import GroundTruth, Prediction
 from vsbench.summarization.inputs import folds_of, open_videos, require_labels
-from vsbench.summarization.metrics.fscore import against_others, f_scores, reduce, shifted
-from vsbench.summarization.metrics.knapsack import budget_notes
+from vsbench.summarization.metrics.fscore import against_others
+from vsbench.summarization.metrics.knapsack import budget_frames, budget_notes
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MAX_KNAPSACK_CELLS = 4 * 10**9
+MOST_NOTES = 5
+PREPARED = 64
+"""About how many bytes a GroundTruth takes for each step and annotator."""
+
+
+class GroundTruths(Mapping[str, GroundTruth]):
+    """The labels of some videos, checked and hashed. Those that don't fit in memory are read when needed."""
+
+    def __init__(self, reader: LabelReader, keys: Iterable[str], protocol: Protocol) -> None:
+        self._reader, self._protocol = reader, protocol
+        self._held: dict[str, Labels] = {}
+        self._absent: dict[str, None] = {}
+        self.categories: dict[str, str] = {}
+        self.empty: list[str] = []
+        """A note for each video that can only get an empty summary."""
+        self._truth = cache(self._prepare)
+        hashes, size = {}, 0
+        for key, labels in reader.read(keys):
+            video = reader.source.videos[key]
+            hashes[key], self.categories[key] = digest([labels, video.shots]), labels.category
+            weights = video.shot_lengths if labels.shot_weights is None else labels.shot_weights
+            self.empty += budget_notes(key, weights, protocol.budget, video.n_frames)
+            # An average over only the videos that happen to have these would mislead.
+            self._absent |= {name: None for name in ("scores", "gtscore") if getattr(labels, name) is None}
+            size += labels.summaries.nbytes + PREPARED * video.steps * len(labels.summaries)
+            if size <= MOST_HELD:
+                self._held[key] = labels
+            else:
+                self._truth = lru_cache(maxsize=1)(self._prepare)
+        self.digest = digest(hashes)
+
+    def _prepare(self, key: str) -> GroundTruth:
+        labels = self._held.get(key) or self._reader.read_again(key)
+        for array in (labels.summaries, labels.scores, labels.gtscore):
+            if array is not None:
+                array.setflags(write=False)  # plugins' metrics get them
+        return GroundTruth(self._reader.source.videos[key], replace(labels, **self._absent), self._protocol)  # type: ignore[arg-type]
+
+    def __getitem__(self, key: str) -> GroundTruth:
+        return self._truth(key)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.categories)
+
+    def __len__(self) -> int:
+        return len(self.categories)
 
 
 class SummaryJudge(Judge):
@@ -30,35 +80,42 @@ class SummaryJudge(Judge):
         """It holds the labels of every test video, or else of the `validation` videos alone."""
         source = open_videos(path, protocol.dataset)
         require_labels(source, set(validation or ()), "validation")
-        labels = read_labels(source, protocol.ranks and not validation, protocol.numbering, validation)
-        raise_problems(path, labels.problems)
         self.index = source.index
+        self._last: Prediction | None = None
         self.tests = [fold.test for fold in folds_of(protocol, source)]
-        tested = dict.fromkeys(validation or (key for test in self.tests for key in test))
-        # An average over only the videos that happen to have scores would mislead.
-        scores = labels.scores if tested.keys() <= labels.scores.keys() else {}
-        self.ground_truth = {
-            key: GroundTruth(source.videos[key], labels.summaries[key], scores.get(key), protocol)
-            for key in tested
-        }
-        self.notes = labels.notes
-        for key, truth in self.ground_truth.items():
-            if len(truth.video.shots) * truth.capacity > MAX_KNAPSACK_CELLS:
+        keys = dict.fromkeys(validation or (key for test in self.tests for key in test))
+        reader = LabelReader(source, protocol.ranks and not validation, protocol.numbering)
+        self.ground_truth = GroundTruths(reader, keys, protocol)
+        raise_problems(path, reader.problems)
+        for key, video in ((key, source.videos[key]) for key in keys):
+            if len(video.shots) * budget_frames(video.n_frames, protocol.budget) > MAX_KNAPSACK_CELLS:
                 problem = f"{key}: its shots times its budget pass the limit of {MAX_KNAPSACK_CELLS:,}"
                 raise_problems(path, [problem])
-            self.notes += budget_notes(key, truth.means.lengths, protocol.budget)
-        hashed = {key: [t.summaries, t.scores, t.video.shots] for key, t in self.ground_truth.items()}
-        self.digest = digest(hashed)
+        empty = self.ground_truth.empty
+        more = [f"So do {len(empty) - MOST_NOTES} more videos."] * (len(empty) > MOST_NOTES)
+        self.notes, self.digest = reader.notes + empty[:MOST_NOTES] + more, self.ground_truth.digest
 
     def curve(self, key: str, predictions: Array) -> Array:
         return self.ground_truth[key].f_score(predictions)
 
     def score(self, key: str, prediction: Array) -> dict[str, float]:
-        truth = self.ground_truth[key]
-        f = truth.f_score(np.vstack([prediction, shifted(prediction)]))
-        tau, rho = truth.ranks(prediction[None])
-        ranks = {"tau": tau.item(), "rho": rho.item()}
-        return {"f_score": float(f[0]), "f_shifted": float(f[1:].mean()), **ranks}
+        case = self.case(key, prediction)
+        return {each.name: float(each.compute(case)) for each in MAIN}
+
+    def case(self, key: str, prediction: Array) -> Prediction:
+        """The last one is kept, so that all metrics share one knapsack."""
+        last, truth = self._last, self.ground_truth[key]
+        if not (
+            last
+            and last.truth is truth
+            and last.stored.dtype == prediction.dtype
+            and np.array_equal(last.stored, prediction)
+        ):
+            self._last = last = Prediction(truth, prediction.copy())
+        return last
+
+    def category(self, key: str) -> str:
+        return self.ground_truth.categories[key]
 
     def name(self, key: str) -> str:
         return self.index.name(key)
@@ -73,13 +130,11 @@ class SummaryJudge(Judge):
         truth = self.ground_truth[key]
         if len(truth.summaries) < 2:
             return None
-        theirs = truth.summaries.astype(np.float32)
-        pairs = f_scores((theirs @ theirs.T).astype(np.float64), truth.marked, truth.marked)
-        row = dict.fromkeys(("f_shifted", "tau", "rho"), math.nan)
+        row = {"f_score": truth.human_f, **dict.fromkeys(("f_shifted", "tau", "rho"), math.nan)}
         if truth.annotators and len(truth.annotators.scores) > 1:
             tau, rho = truth.annotators.correlate(truth.annotators.scores)
             row |= {"tau": float(against_others(tau).mean()), "rho": float(against_others(rho).mean())}
-        return {"f_score": float(reduce(against_others(pairs), truth.reduction).mean()), **row}
+        return row
 
     def show(self, key: str, predictions: Mapping[str, Any], figure: Figure) -> None:
         from vsbench.summarization.timeline import draw_timeline

@@ -1,4 +1,4 @@
-"""Figures quoted from Table II of the TR-SUM paper (Abbasi, Hadizadeh and Saeedi). None is measured here."""
+"""Quoted figures, mostly from Table II of the TR-SUM paper (Abbasi, Hadizadeh and Saeedi). None is ours."""
 
 from typing import Any
 
@@ -34,6 +34,10 @@ _TABLE_II = [
 def quoted_rows(protocol: Protocol) -> list[dict[str, Any]]:
     """The paper's rows if this protocol measures F as the paper did, and otherwise none."""
     dataset = protocol.dataset
+    if dataset == "mrhisum" and protocol.budget == 0.15:
+        figures = {"f_score": 55.89, "map50": 61.60, "map15": 27.45, "features": "as published"}
+        notes = ["quoted from the Mr.HiSum paper, on its own split"]
+        return [{"method": "PGL-SUM", "labels": "training", "notes": notes, "figures": figures}]
     same = {"task", "folds", "validation", "budget", "reduction", "train_files", "transfer"}
     if dataset not in ("summe", "tvsum") or protocol.numbering == "file":
         return []

@@ -6,7 +6,7 @@ import numpy as np
 
 from vsbench.api import Array, Dataset, Fold, Video
 from vsbench.io.arrays import unit_length
-from vsbench.summarization.datasets.features import USUAL_STRIDE
+from vsbench.summarization.datasets.fields import USUAL_STRIDE
 from vsbench.summarization.shots import shots_from_cuts
 
 

@@ -7,7 +7,7 @@ from vsbench.io.errors import UserError
 from vsbench.io.files import Location
 from vsbench.summarization.datasets.catalog import CATALOG
 from vsbench.summarization.datasets.features import read_videos
-from vsbench.summarization.datasets.labels import read_labels
+from vsbench.summarization.datasets.labels import LabelReader
 from vsbench.summarization.datasets.locate import dataset_file
 from vsbench.summarization.datasets.origins import dataset_in
 from vsbench.summarization.metrics.knapsack import budget_notes
@@ -16,7 +16,8 @@ from vsbench.summarization.metrics.knapsack import budget_notes
 def check_dataset(path: Location) -> tuple[list[str], list[str]]:
     """The problems, which `run` would refuse, and notes on things that it would accept."""
     source = read_videos(dataset_file("", Path(path).expanduser()))
-    labels = read_labels(source)
+    labels = LabelReader(source)
+    unscored = [key for key, each in labels.read(source.index.groups) if each.gtscore is None]
     synthetic = ", which are synthetic" if source.synthetic else ""
     notes = [f"{source.path} holds {len(source.index.groups)} videos{synthetic}."]
     if source.index.dataset:
@@ -28,6 +29,10 @@ def check_dataset(path: Location) -> tuple[list[str], list[str]]:
     for fields in dict.fromkeys(map(tuple, source.lacks.values())):
         keys = [key for key, lacking in source.lacks.items() if tuple(lacking) == fields]
         notes.append(f"For training only, as they lack `{'`, `'.join(fields)}`: {', '.join(keys)}.")
+    if unscored:
+        notes.append(
+            f"mAP and supervised methods need `gtscore`, one number per step, which {unscored[0]} lacks."
+        )
     budget = Protocol(name="").budget
     for key, video in source.videos.items():
         if key not in source.lacks:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from vsbench.core.protocol_loader import load_protocols
+from vsbench.io.errors import UserError, not_among
 from vsbench.io.files import Location, as_list, as_path, check_output, format_for, write_atomically
 from vsbench.jobs.local import run_missing
 from vsbench.jobs.monitor import Monitor
@@ -30,6 +31,8 @@ def compare(
     runs: Location = "runs",
     out: Location | Sequence[Location] | None = None,
     per_video: bool = False,
+    per_category: bool = False,
+    columns: str | Sequence[str] | None = (),
     published: bool = False,
     monitor: Monitor | None = None,
     render: Callable[[Leaderboard], Any] = to_python,
@@ -40,6 +43,16 @@ def compare(
     exports = {Path(each): format_for(Path(each), FORMATS, *inputs) for each in as_list(out)}
     tables = stored_tables(store, load_protocols(protocol, splits), as_path(data))
 
+    offered = [name for table in tables for name in table.metrics]
+    if wrong := [name for name in as_list(columns) if name not in offered]:
+        raise not_among("The leaderboard", "metric", wrong[0], dict.fromkeys(offered))
+    if per_category and per_video:
+        raise UserError(
+            "Give --per-video or --per-category, not both. Exports of the first name each category."
+        )
+    if per_category and not any(table.categories for table in tables):
+        raise UserError("These datasets have no categories. Drop --per-category.")
+
     versions = CodeVersions(store)
     missing = plan_references(tables, names, versions)
     options = Options(runs=store.root, device="cpu", command=sys.argv)
@@ -47,7 +60,8 @@ def compare(
     if monitor.failures:
         monitor.say(f"{len(monitor.failures)} of the references' jobs failed, so their rows are blank.")
 
-    board = replace(build_leaderboard(tables, names, versions, published), per_video=per_video)
+    board = build_leaderboard(tables, names, versions, published)
+    board = replace(board, per_video=per_video, per_category=per_category, columns=as_list(columns))
     for path in exports:
         check_output(path, *_files_read(board, path.parent), *store.root.glob("requests/*"))
     for path, export in exports.items():
@@ -58,6 +72,12 @@ def compare(
 def _files_read(board: Leaderboard, folder: Path) -> list[Path]:
     """A protocol keeps only the name of its split file, so any file of that name in `folder` counts."""
     data = [path for table in board.tables if table.scorer for path in table.scorer.benchmark.files]
+    data += [
+        Path(each.path)
+        for table in board.tables
+        for request in table.requests
+        for each in request.streams.values()
+    ]
     return data + [folder / table.protocol.splits for table in board.tables if table.protocol.splits]
 
 

@@ -11,8 +11,10 @@ import pandas as pd
 
 from vsbench.api.protocol import Protocol
 from vsbench.core.benchmark import open_benchmark
-from vsbench.io.errors import UserError
-from vsbench.io.files import Location
+from vsbench.core.registry import metrics_of
+from vsbench.io.errors import UserError, not_among
+from vsbench.io.files import Location, as_list
+from vsbench.leaderboard.measuring import measure
 from vsbench.summarization.external.checks import are_finished, by_video, checked_scores, fitted
 from vsbench.summarization.external.score_files import RawScores
 from vsbench.summarization.judge import SummaryJudge
@@ -33,8 +35,9 @@ def evaluate(
     *,
     folds: Sequence[int] | None = None,
     splits: Location | None = None,
+    metrics: str | Sequence[str] = (),
 ) -> pd.DataFrame:
-    """F, tau and rho for each fold and test video.
+    """F, tau and rho for each fold and test video, and any further `metrics` that are named.
 
     `scores` maps videos to arrays of shape (steps,), or (checkpoints, steps), which adds a `checkpoint`
     column. Every test video of the chosen folds must be there. Finished summaries, with a 0 or 1 for each
@@ -69,6 +72,18 @@ def evaluate(
     if shapes != {()}:
         columns["checkpoint"] = np.tile(np.arange(each), len(pairs))
     table = pd.DataFrame(columns | dict(zip(("f_score", "tau", "rho"), values, strict=True)))
+    known = metrics_of("summary")
+    for name in as_list(metrics):
+        if name not in known:
+            raise not_among("vsbench", "metric", name, known)
+        faults: dict[str, str] = {}
+        table[name] = [
+            measure(judge, {name: known[name]}, key, row, faults)[name]
+            for _, key in pairs
+            for row in arrays[key]
+        ]
+        if faults:
+            raise UserError(faults[name])
     if finished:
         table["length"] = [judge.length(key, row) for _, key in pairs for row in arrays[key]]
         table["over_budget"] = [judge.over_budget(key, row) for _, key in pairs for row in arrays[key]]

@@ -10,7 +10,8 @@ from vsbench.io.files import Location, atomic_path, check_output, file_digest
 from vsbench.io.hdf5 import open_hdf5
 from vsbench.jobs.monitor import Monitor, TextMonitor
 from vsbench.summarization.datasets.captions import read_captions
-from vsbench.summarization.datasets.features import VideoFile, field_names
+from vsbench.summarization.datasets.features import VideoFile
+from vsbench.summarization.datasets.fields import field_names
 from vsbench.summarization.datasets.locate import annotation_file, dataset_file
 from vsbench.summarization.datasets.tvsum_annotations import match_annotations, read_annotations
 from vsbench.summarization.inputs import open_videos

@@ -12,5 +12,5 @@ def methods(name: str | None = None) -> dict[str, Method]:
 
 
 def protocols(name: str | None = None) -> dict[str, Protocol]:
-    """Every built-in protocol by its name, or just the protocol or file that is named."""
+    """Every installed protocol by its name, or just the protocol or file that is named."""
     return {each: load_protocol(each) for each in ([name] if name else built_in())}

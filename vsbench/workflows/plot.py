@@ -147,7 +147,7 @@ def _default_rows(kind: str, table: Table) -> list[Row]:
 
 
 def _metrics(table: Table, rows: Sequence[Row], asked: list[str]) -> list[str]:
-    known = [metric for metric in table.task.metrics if any(row.has(metric) for row in rows)]
+    known = [metric for metric in table.metrics if any(row.has(metric) for row in rows)]
     for metric in asked:
         if metric not in known:
             raise not_among(table.title, "metric", metric, known)

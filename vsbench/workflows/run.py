@@ -16,11 +16,12 @@ from vsbench.io.files import Location, as_list, as_path, as_paths
 from vsbench.jobs import slurm as scheduler
 from vsbench.jobs.local import run_missing
 from vsbench.jobs.monitor import Monitor, TextMonitor
-from vsbench.jobs.plan import CodeVersions, Manifest, Planner, grid_points
+from vsbench.jobs.plan import CodeVersions, Planner, grid_points
 from vsbench.jobs.resources import worker_environments
 from vsbench.jobs.store import Store
 from vsbench.jobs.trainings import Options, Training, missing, trainings_of
 from vsbench.leaderboard.build import leaderboard_of
+from vsbench.leaderboard.scorer import Scorer
 from vsbench.leaderboard.tables import Leaderboard
 from vsbench.report.records import to_python
 from vsbench.workflows.fetch import fetch
@@ -75,12 +76,14 @@ def run(
         loaded = load_protocol(location, splits)
         points = grid_points(chosen, loaded, settings)
         benchmark = Benchmark.find(loaded, fetch(loaded.dataset, as_path(data)) if download else data)
-        manifest, origin = Manifest.of(benchmark.load(), benchmark.task), origin_of(location, splits)
+        # It reads the labels too, so that a fault in them shows before any training.
+        manifest, origin = Scorer(store, benchmark).info.manifest, origin_of(location, splits)
         if unused:
             benchmark.load(files)  # a faulty file is refused all the same
-        planner = Planner(loaded, benchmark.path, manifest, seeds, folds, precision, origin, files)
+        planner = Planner(
+            benchmark.protocol, benchmark.path, manifest, seeds, folds, precision, origin, files
+        )
         requests += planner.plan(points, versions)
-        benchmark.judge()  # reads the labels, so that a fault in them shows before any training
     options = Options(
         runs=store.root,
         device="cuda" if gpus else device,

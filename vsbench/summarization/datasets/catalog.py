@@ -42,6 +42,12 @@ class StandardDataset:
     terms: str
     downloads: tuple[Download, ...]
     videos: dict[str, StandardVideo]
+    categories: tuple[str, ...] = ()
+    """Each has as many videos, and they follow each other in the standard order."""
+
+    def category(self, key: str) -> str:
+        place = list(self.videos).index(key) * len(self.categories) // len(self.videos)
+        return self.categories[place] if self.categories else ""
 
 
 CATALOG = {
@@ -59,6 +65,7 @@ CATALOG = {
             ),
         ),
         _videos("tvsum"),
+        ("VT", "VU", "GA", "MS", "PK", "PR", "FM", "BK", "BT", "DS"),
     ),
     "summe": StandardDataset(
         "SumMe",

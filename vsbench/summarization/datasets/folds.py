@@ -97,12 +97,12 @@ def _check_dataset(protocol: Protocol, tested: list[Origin], index: VideoIndex, 
 
 def _resolve(aliases: list[int | str], protocol: Protocol, index: VideoIndex) -> dict[int | str, str]:
     """A number N stands for video_N, or for the Nth video of a dataset that has no such keys."""
-    names = {alias: Evidence() for alias in aliases if isinstance(alias, str)}
+    names = dict.fromkeys((alias for alias in aliases if isinstance(alias, str)), Evidence())
     numbers = {f"video_{alias}": alias for alias in aliases if isinstance(alias, int)}
     numbering = protocol.numbering or ("standard" if protocol.dataset in CATALOG else None)
     numbered = index.resolve(dict.fromkeys(numbers, Evidence()), numbering)
     known: dict[int | str, str] = {numbers[name]: key for name, key in numbered.items()}
-    if not index.numbered:
+    if numbers and not index.numbered:
         known = dict(enumerate(index.videos, 1))
     known.update(index.resolve(names, protocol.numbering).items())
     return known

@@ -49,6 +49,8 @@ class Evidence:
 
 def pad_or_cut(rows: Array, n_frames: int) -> Array:
     """(..., frames) cut or padded to a video's length. Booleans get False, and scores their last value."""
+    if rows.shape[-1] == n_frames:
+        return rows
     padding = [(0, 0)] * (rows.ndim - 1) + [(0, max(0, n_frames - rows.shape[-1]))]
     return (np.pad(rows, padding) if rows.dtype == bool else np.pad(rows, padding, "edge"))[..., :n_frames]
 
@@ -96,6 +98,9 @@ class VideoIndex:
 
     def resolve(self, aliases: Mapping[str, Evidence], numbering: str | None = None) -> dict[str, str]:
         """The key for each alias that names one of these videos. Lengths only decide between numberings."""
+        plain = all(alias in self.groups and not each.names for alias, each in aliases.items())
+        if plain and not self.standard and numbering in (None, "file"):  # quick, for 30,000 videos
+            return {alias: alias for alias in aliases}
         numberings = [numbering] if numbering else ["file", "standard"]
         readings: dict[str, dict[str, str]] = {each: {} for each in numberings}
         for alias, evidence in aliases.items():
@@ -279,6 +284,8 @@ def identify(file: str, groups: Mapping[str, Evidence], dataset: str = "") -> Vi
     """
     own = VideoIndex(file, groups, {group: group for group in groups})
     for name in CATALOG.keys() - {dataset}:
+        if len(groups) > len(CATALOG[name].videos):
+            continue
         with suppress(UserError):
             own = _as_standard(file, groups, name, required=False)
     if dataset not in CATALOG:

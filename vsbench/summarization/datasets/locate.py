@@ -8,6 +8,7 @@ from vsbench.io.files import cache_folder
 from vsbench.summarization.datasets.catalog import CATALOG
 from vsbench.summarization.datasets.demo import demo_file
 from vsbench.summarization.datasets.origins import HDF5_SUFFIXES, Origin, dataset_in
+from vsbench.summarization.datasets.readers import DEFAULT_READER, reader_for
 
 ANNOTATION_FILES = ("ydata-tvsum50.mat", "ydata-tvsum50-anno.tsv", "ydata-anno.tsv")
 
@@ -19,11 +20,11 @@ def dataset_file(dataset: str, path: Path | None) -> Path:
     if path is None and dataset not in CATALOG:
         raise UserError("This protocol names no data. Pass --data FILE, or add `data = ...` to the protocol.")
     where = path or cache_folder()
-    if where.is_file():
+    if where.is_file() or (where.is_dir() and reader_for(where).value.name != DEFAULT_READER):
         return where
     folders = [where / dataset, where] if dataset else [where]
     found = next(filter(None, (_hdf5_files(folder) for folder in folders)), [])
-    named = [each for each in found if dataset and dataset in each.name.lower()]
+    named = [each for each in found if dataset and dataset in each.name.lower().replace("_", "")]
     if path is None:
         named = [each for each in found if each.name == CATALOG[dataset].downloads[0].name] or named
         found = [each for each in found if each.parent.name == dataset]

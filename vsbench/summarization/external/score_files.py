@@ -15,7 +15,7 @@ from vsbench.io.errors import UserError, user_errors
 from vsbench.io.files import natural_key, read_text
 from vsbench.io.hdf5 import MAX_VALUES, open_hdf5
 from vsbench.summarization.datasets.catalog import CATALOG
-from vsbench.summarization.datasets.features import video_names
+from vsbench.summarization.datasets.fields import video_names
 from vsbench.summarization.datasets.origins import dataset_in
 
 SUFFIXES = (".h5", ".hdf5", ".json", ".npz")

@@ -71,3 +71,22 @@ class Annotators:
                 agree_or_tie = counts.take(self._own + through[row] * counts.shape[1]).sum(1, dtype=np.int64)
             balance[row] = agree - (self._unequal - agree_or_tie)
         return balance * _inverse_root(unequal)[:, None] * _inverse_root(self._unequal), rho
+
+
+class MeanSummary:
+    """The annotators' mean summary of one video, prepared for comparing 0/1 summaries with it."""
+
+    def __init__(self, summaries: Array) -> None:
+        """`summaries` is (annotators, frames) booleans."""
+        votes = summaries.sum(0)
+        counts = np.bincount(votes)
+        through = counts.cumsum()
+        self._balance = (2 * through - counts - len(votes)).astype(np.float64)[votes]
+        """(frames,) how many frames have fewer votes, less how many have more. That is a centred rank."""
+        self._scales = float(counts @ (through - counts)), self._balance @ self._balance / len(votes)
+
+    def correlate(self, summary: Array) -> Array:
+        """Tau and rho for (frames,) booleans. With only two values, both come from one sum of ranks."""
+        kept = float(summary.sum())
+        pairs = kept * (len(summary) - kept)
+        return np.asarray(self._balance[summary].sum() * _inverse_root(pairs * np.array(self._scales)))

@@ -11,9 +11,9 @@ def budget_frames(n_frames: int, budget: float) -> int:
     return int(budget * n_frames + 1e-9)
 
 
-def budget_notes(name: str, lengths: Array, budget: float) -> list[str]:
+def budget_notes(name: str, lengths: Array, budget: float, n_frames: int | None = None) -> list[str]:
     """A note, if a video with shots of these lengths can only get an empty summary."""
-    room = budget_frames(int(lengths.sum()), budget)
+    room = budget_frames(n_frames or int(lengths.sum()), budget)
     why = f"no shot fits its budget of {room} frames (the shortest has {lengths.min()})"
     note = f"{name} scores F = 0: {why}."
     return [note] if lengths.min() > room else []

@@ -77,6 +77,17 @@ def code_of(*plugins: str) -> Code:
     return code
 
 
+def code_version(*plugins: str) -> str:
+    """For caches: a hash of all of vsbench, and of those of these modules that lie outside it."""
+    outside = sorted({module for module in plugins if not module.startswith("vsbench.")})
+    return digest([_core_digest(), code_of(*outside).digest if outside else ""])
+
+
+@cache
+def _core_digest() -> str:
+    return digest([file_digest(path) for path in files_in(CORE)])
+
+
 def _specs(module: str) -> list[tuple[str, ModuleSpec]]:
     """Where `a`, `a.b` and `a.b.c` would be imported from, as far as they exist."""
     name, *parts = module.split(".")

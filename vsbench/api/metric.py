@@ -1,0 +1,35 @@
+"""What a plugin describes a metric with."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+_TAKEN = re.compile(
+    r"method|protocol|(all_)?settings|features|kind|streams|labels|uses_test_labels|variant|seeds|folds?|rank"
+    r"|videos?|name|category|notes|synthetic|splits|protocol_version|data|table|command|versions|commit|device"
+    r"|precision|hardware|chosen_\w+|(train|score)_seconds|parameters|multiply_adds|score_bytes|change"
+    r"|tail_\w+|regret_auc|monotonicity|total_variation|interval|checkpoint|length|over_budget"
+    r"|(\w+_)?(p_value|tied_with_best)|\w+_(sd|low|high|oracle)"
+)
+"""The columns that exports have already."""
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A column of the leaderboard. It is computed from stored predictions, so it trains nothing."""
+
+    name: str
+    compute: Callable[[Any], float]
+    """One test item's value, or NaN if it has none. For summaries, its argument is a `Prediction`."""
+    description: str = ""
+    heading: str = ""
+    """A short title for tables. The default is the name."""
+    task: str = "summary"
+    decimals: int = 3
+    baseline: Callable[[Any], float] | None = None
+    """Makes the metric a percentage: 100 x a fold's mean of `compute` / its mean of this."""
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"[A-Za-z]\w*", self.name, re.ASCII) or _TAKEN.fullmatch(self.name):
+            raise ValueError(f"a Metric's name must be one word that no other column has, not {self.name!r}")

@@ -1,0 +1,136 @@
+"""One pass over a dataset, which checks and hashes every video. A large dataset's result is remembered."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from xxhash import xxh3_128_hexdigest
+
+from vsbench.api import Array
+from vsbench.core.code_hash import code_version
+from vsbench.io.arrays import unit_length
+from vsbench.io.errors import UserError
+from vsbench.io.files import cache_folder, checksum, digest, natural_key
+from vsbench.io.hdf5 import InvalidData, as_text
+from vsbench.io.tensor_files import read_tensors, write_tensors
+from vsbench.summarization.datasets.fields import TEST_FIELDS, field_names, read_video, video_names
+from vsbench.summarization.datasets.readers import DEFAULT_READER, open_groups, reader_for
+
+MOST_HELD = 200 * 2**20
+"""If a dataset's features take more bytes than this, they stay on disk. So do labels beyond it."""
+
+
+class Scanned(NamedTuple):
+    """What is known of a video without its features."""
+
+    dim: int
+    n_frames: int
+    checksum: str
+    picks: Array
+    shots: Array
+
+
+@dataclass
+class Scan:
+    names: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """For every group, even a faulty one, what it calls its video."""
+    lacks: dict[str, list[str]] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+    backbone: str | None = None
+    synthetic: bool = False
+    quickly_hashed: bool = False
+    """Stored jobs' ids hold the SHA-256 of the usual layout's unit features. Other layouts get xxHash."""
+    videos: dict[str, Scanned] = field(default_factory=dict)
+    held: dict[str, Array] = field(default_factory=dict)
+    """The unit-length features of every video, or of none."""
+
+
+def scan(path: Path, version: object, segment: bool) -> Scan:
+    reader = reader_for(path)
+    key = digest([version, reader.value.name, code_version(reader.module)])
+    index = cache_folder() / "indexes" / f"{digest([str(path.absolute()), segment])}.safetensors"
+    with suppress(UserError, OSError):
+        arrays, about = read_tensors(index)
+        if about["key"] == key:
+            return _unpacked(arrays, about["scan"])
+    found = _read(path, segment, quickly=reader.value.name != DEFAULT_READER)
+    if found.videos and not found.held:
+        with suppress(UserError):  # without a cache, each process makes its own pass
+            arrays, text = _packed(found)
+            write_tensors(index, arrays, {"key": key, "scan": text})
+    return found
+
+
+def _read(path: Path, segment: bool, quickly: bool) -> Scan:
+    found, size = Scan(quickly_hashed=quickly), 0
+    with open_groups(path) as groups:
+        attributes = getattr(groups, "attrs", {})
+        found.backbone = as_text(attributes["backbone"]) if "backbone" in attributes else None
+        found.synthetic = bool(attributes.get("synthetic", False))
+        for name in sorted(groups, key=natural_key):
+            if not isinstance(group := groups.get(name), Mapping):
+                continue
+            fields = field_names(group)
+            found.names[name] = video_names(group, fields)
+            if lacking := [each for each in TEST_FIELDS if each not in fields]:
+                found.lacks[name] = lacking
+            try:
+                features, picks, n_frames, shots = read_video(group, fields, segment)
+            except InvalidData as problem:
+                found.problems += [f"{name}: {each}" for each in problem.args]
+                continue
+            if quickly:
+                content = features.dtype.str + xxh3_128_hexdigest(np.ascontiguousarray(features).data)
+            else:
+                content = checksum(features := unit_length(features))
+            picks = _every_frame(n_frames) if len(picks) == n_frames else picks.copy()
+            found.videos[name] = Scanned(features.shape[1], n_frames, content, picks, shots.copy())
+            if (size := size + 4 * features.size) <= MOST_HELD:
+                found.held[name] = features
+            else:
+                found.held.clear()
+    if quickly:
+        found.held = {name: unit_length(features) for name, features in found.held.items()}
+    if not found.names:
+        raise UserError(f"{path} holds no videos. It needs one group for each, with `features` in it.")
+    for usual, _ in Counter(video.dim for video in found.videos.values()).most_common(1):
+        found.problems += [
+            f"{name}: `features` are {video.dim} wide, and other videos' are {usual}"
+            for name, video in found.videos.items()
+            if video.dim != usual
+        ]
+    return found
+
+
+@lru_cache(maxsize=1024)
+def _every_frame(n_frames: int) -> Array:
+    """The picks where a step is a frame. Videos of one length share them."""
+    return np.arange(n_frames)
+
+
+def _packed(found: Scan) -> tuple[dict[str, Array], str]:
+    videos = found.videos.values()
+    sampled = [each.picks for each in videos if len(each.picks) < each.n_frames]
+    arrays = {
+        "picks": np.concatenate([np.zeros(0, np.int64), *sampled]),
+        "shots": np.concatenate([each.shots for each in videos]),
+    }
+    sizes = {name: [*each[:3], len(each.picks), len(each.shots)] for name, each in found.videos.items()}
+    return arrays, json.dumps(vars(found) | {"videos": sizes})
+
+
+def _unpacked(arrays: Mapping[str, Array], text: str) -> Scan:
+    about = json.loads(text)
+    sizes, found = about.pop("videos"), Scan(**about)
+    found.names = {name: tuple(each) for name, each in found.names.items()}
+    picks, shots = arrays["picks"], arrays["shots"]
+    for name, (dim, n_frames, content, steps, count) in sizes.items():
+        own, picks = (picks[:steps], picks[steps:]) if steps < n_frames else (_every_frame(steps), picks)
+        found.videos[name], shots = Scanned(dim, n_frames, content, own, shots[:count]), shots[count:]
+    return found
