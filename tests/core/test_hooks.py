@@ -54,6 +54,9 @@ def test_a_new_metric_appears_for_stored_runs_in_every_export_and_trains_nothing
     assert "kept" not in cli("compare", "random")[0]
     assert "kept" in cli("compare", "random", "--columns", "kept")[0]
 
+    source = Path("site/plugin_mine.py")
+    source.write_text(source.read_text().replace("each.summary", "100 * each.summary"))
+    assert vsbench.compare("random").kept[0] == row.kept  # Python has not loaded that edit yet
     plugin(METRIC.format(name="kept", value="100 * each.summary.mean()"))
     assert vsbench.compare("random").kept[0] == pytest.approx(100 * row.kept)
     assert stored == {path: path.stat().st_mtime_ns for path in Path("runs/jobs").iterdir()}

@@ -15,6 +15,7 @@ from importlib.util import find_spec, resolve_name
 from pathlib import Path
 from urllib.parse import unquote, urlparse
 
+from vsbench.core.registry import registry
 from vsbench.io.files import digest, file_digest, files_in, stamp
 
 SHARED = ("vsbench.signals", "vsbench.compute")
@@ -80,7 +81,10 @@ def code_of(*plugins: str) -> Code:
 def code_version(*plugins: str) -> str:
     """For caches: a hash of all of vsbench, and of those of these modules that lie outside it."""
     outside = sorted({module for module in plugins if not module.startswith("vsbench.")})
-    return digest([_core_digest(), code_of(*outside).digest if outside else ""])
+    code, loaded_at = code_of(*outside) if outside else Code(), registry().loaded_at
+    # A notebook may still run the code that it loaded before an edit. What that makes must not outlive it.
+    stale = any(path.stat().st_mtime >= loaded_at for path in code.files.values())
+    return digest([_core_digest(), code.digest, stale and loaded_at])
 
 
 @cache

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -27,6 +28,8 @@ class Cached(BaseModel):
 
 
 R = TypeVar("R", bound=Cached)
+_UNSAVED: dict[Path, Any] = {}
+"""What waits for its runs folder to be made. A command that is refused, or a dry run, makes none."""
 
 
 class DatasetInfo(Cached):
@@ -172,7 +175,10 @@ class Scorer:
         path = self.store.root / "cache" / f"{digest([self._inputs, key])}.json"
         with suppress(OSError, ValueError):
             return kind.model_validate_json(path.read_bytes())
-        value = work()
+        value: R = _UNSAVED.pop(path, None) or work()
+        if not self.store.root.exists():
+            _UNSAVED[path] = value
+            return value
         with suppress(UserError):  # a folder that can't be written can still be read
             write_atomically(path, value.model_dump_json())
         return value
