@@ -95,7 +95,7 @@ def summarize(
         count = _shot_count(str(shots), budget, clip.duration)
         # Without the last frame, a cut in the last half second can't be seen.
         picks, scan = np.union1d(checked_picks(clip), clip.n_frames - 1), Scan(clip)
-        context.progress("loading the backbone", 0, len(picks), {})
+        context.progress("loading the backbone", 0, 1, {})
         from vsbench.media.embed import Backbone  # this takes seconds, so a bad file is refused first
 
         network = Backbone(backbone or DEFAULT_BACKBONE, context)
