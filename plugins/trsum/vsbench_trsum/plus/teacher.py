@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from scipy.ndimage import convolve1d
-from scipy.stats import rankdata
 
 from vsbench import Array, Video
 from vsbench.io.arrays import unit_length
@@ -28,7 +27,9 @@ def evenly(count: int, of: int) -> Array:
 
 def ranks(values: Array) -> Array:
     """Centred on zero and spanning one, so that no video or backbone counts for more through its scale."""
-    return np.asarray((rankdata(values.round(6)) - 0.5) / len(values) - 0.5)
+    # Importing scipy.stats for its rankdata would take as long as a fold's training.
+    _, inverse, counts = np.unique(values.round(6), return_inverse=True, return_counts=True)
+    return np.asarray((counts.cumsum() - counts / 2)[inverse] / len(values) - 0.5)
 
 
 def leave_one_out(features: Array, decay: float) -> Array:
