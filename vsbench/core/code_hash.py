@@ -6,9 +6,10 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
+from hashlib import sha256
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.metadata import Distribution
 from importlib.util import find_spec, resolve_name
@@ -16,13 +17,16 @@ from pathlib import Path
 from urllib.parse import unquote, urlparse
 
 from vsbench.core.registry import registry
-from vsbench.io.files import digest, file_digest, files_in, stamp
+from vsbench.io.errors import UserError
+from vsbench.io.files import digest, file_digest, files_in, stamp, write_atomically
 
 SHARED = ("vsbench.signals", "vsbench.compute")
 """The parts of vsbench that count as every method's code."""
 CORE = Path(__file__).parents[1]
 _STANDARD_LIBRARY = Path(os.__file__).parent
 _IMPORTERS = ("lazy", "import_module", "resolve_name", "__import__")
+_PARSED: dict[str, tuple[str, list[str]]] = {}
+"""What `_read` gave, by the hash of the source text."""
 
 
 @dataclass
@@ -31,6 +35,7 @@ class Code:
     """Each file, under a name that is the same on every machine."""
     libraries: dict[str, str] = field(default_factory=dict)
     """Each third-party module that those files import, with the package that it came in."""
+    _followed: set[str] = field(default_factory=set)
 
     @property
     def digest(self) -> str:
@@ -57,8 +62,9 @@ class Code:
 
     def _add_import(self, module: str) -> None:
         top = module.partition(".")[0]
-        if top == "vsbench" or top in self.libraries:
+        if top == "vsbench" or top in self.libraries or module in self._followed:
             return
+        self._followed.add(module)
         for name, spec in _specs(module):
             path = Path(str(spec.origin))
             if not spec.has_location:
@@ -120,9 +126,24 @@ def _read(version: tuple[str, int, int, int, int]) -> tuple[str, list[str]]:
     path = Path(version[0])
     if path.suffix == ".py":
         with suppress(SyntaxError, ValueError):
-            imports: list[str] = []
-            return digest(_meaning(ast.parse(path.read_bytes()), imports)), imports
+            source, imports = path.read_bytes(), list[str]()
+            if (key := sha256(source).hexdigest()) not in _PARSED:
+                _PARSED[key] = digest(_meaning(ast.parse(source), imports)), imports
+            return _PARSED[key]
     return file_digest(path), []
+
+
+@contextmanager
+def remembering_parses(folder: Path) -> Iterator[None]:
+    """Reuse what earlier commands found in the same source text. Parsing is a third of a cached `compare`."""
+    path, stored = folder / f"code-{digest([sys.version, file_digest(Path(__file__))])}.json", {}
+    with suppress(OSError, ValueError):
+        stored = json.loads(path.read_bytes())
+    _PARSED.update(stored)
+    yield
+    if len(_PARSED) > len(stored) and folder.is_dir():
+        with suppress(UserError):
+            write_atomically(path, json.dumps(_PARSED))
 
 
 def _meaning(node: object, imports: list[str]) -> object:
