@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from vsbench.workflows.evaluate import evaluate as evaluate
     from vsbench.workflows.export import export as export
     from vsbench.workflows.extract import extract as extract
-    from vsbench.workflows.extract_captions import extract_captions as extract_captions
     from vsbench.workflows.fetch import fetch as fetch
     from vsbench.workflows.listing import methods as methods
     from vsbench.workflows.listing import protocols as protocols
@@ -37,7 +36,7 @@ if TYPE_CHECKING:
 else:
     # These names are imported on first use, so that registering a plugin and `--help` stay quick.
     _WORKFLOWS = "check_dataset compare curves evaluate export extract fetch load_dataset new predictions"
-    _WORKFLOWS += " extract_captions plot remove run score status summarize table train"
+    _WORKFLOWS += " plot remove run score status summarize table train"
     _MODULES = {name: f"workflows.{name}" for name in _WORKFLOWS.split()}
     _MODULES |= {
         "check": "workflows.check_method",

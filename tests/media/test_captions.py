@@ -64,11 +64,11 @@ def test_captions_that_don_t_fit_are_refused_by_name(captions, change, message):
     change(captions)
     Path("captions.json").write_text(json.dumps(captions))
     with pytest.raises(UserError, match=message):
-        vsbench.extract_captions("captions.json", "own.h5", "text.h5", backbone="never loaded")
+        vsbench.extract(captions="captions.json", like="own.h5", out="text.h5", backbone="never loaded")
 
 
 def test_no_other_dataset_is_overwritten(captions):
     Path("other.h5").write_bytes(Path("own.h5").read_bytes())
     for out, message in [("own.h5", "also an input"), ("other.h5", "wasn't made from captions")]:
         with pytest.raises(UserError, match=message):
-            vsbench.extract_captions("captions.json", "own.h5", out, backbone="never loaded")
+            vsbench.extract(captions="captions.json", like="own.h5", out=out, backbone="never loaded")

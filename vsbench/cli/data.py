@@ -6,7 +6,6 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 from vsbench.cli.options import Command, Device, Precision
-from vsbench.io.errors import UserError
 from vsbench.media import DEFAULT_BACKBONE
 
 app = Typer(help="Fetch, check and make datasets.", no_args_is_help=True, rich_markup_mode=None)
@@ -53,23 +52,14 @@ def extract(
     """Make a dataset from video files, or from captions. With video files, running it again resumes."""
     from vsbench.cli.bars import terminal_monitor
     from vsbench.workflows.extract import extract
-    from vsbench.workflows.extract_captions import extract_captions
 
-    if bool(videos) == bool(captions):
-        raise UserError("Give either video files or --captions.")
     monitor = terminal_monitor()
     with monitor.showing():
-        if captions:
-            if not like:
-                raise UserError("--captions needs --like, the dataset whose steps they describe.")
-            extract_captions(
-                captions, like, out, backbone=backbone, device=device, precision=precision, monitor=monitor
-            )
-            return
         failed = extract(
             videos or (),
             out,
-            backbone=backbone or DEFAULT_BACKBONE,
+            captions=captions,
+            backbone=backbone,
             like=like,
             shots=shots,
             device=device,

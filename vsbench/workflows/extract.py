@@ -18,6 +18,7 @@ from vsbench.io.tensor_files import write_tensors
 from vsbench.jobs.monitor import Monitor, TextMonitor
 from vsbench.media import DEFAULT_BACKBONE, backbone_name
 from vsbench.summarization.datasets.identity import VIDEO_SUFFIXES
+from vsbench.workflows.extract_captions import extract_captions
 
 
 def video_files(paths: Sequence[Path], say: Callable[[str], None]) -> list[Path]:
@@ -45,17 +46,23 @@ def _arrays(video: Video) -> Weights:
 
 
 def extract(
-    videos: Location | Sequence[Location],
-    out: Location,
+    videos: Location | Sequence[Location] = (),
+    out: Location = "",
     *,
-    backbone: str = DEFAULT_BACKBONE,
+    captions: Location | None = None,
+    backbone: str | None = None,
     like: Location | None = None,
     shots: str | int = "rate",
     device: str = "auto",
     precision: str = "auto",
     monitor: Monitor | None = None,
 ) -> int:
-    """Make a dataset from video files or folders of them. Returns how many videos are left out."""
+    """Make a dataset from video files or folders, or from captions. Returns how many videos are left out."""
+    if bool(videos) == bool(captions) or not out:
+        raise UserError("Give --out, and either video files or --captions.")
+    if captions:
+        extract_captions(captions, like, out, backbone, device, precision, monitor or TextMonitor())
+        return 0
     require_extra("video")
     from vsbench.media.dataset_writer import assemble, finished_videos, path_hash
     from vsbench.media.decode import Clip
@@ -66,7 +73,11 @@ def extract(
     out, shots, monitor = Path(out).expanduser(), str(shots), monitor or TextMonitor()
     context, say = Context(0, device, precision, progress=monitor.of("extract")), monitor.say
     files = video_files([Path(each).expanduser() for each in as_list(videos)], say)
-    count, name, like_path = shot_count(shots), backbone_name(backbone), Path(like) if like else None
+    count, name, like_path = (
+        shot_count(shots),
+        backbone_name(backbone or DEFAULT_BACKBONE),
+        Path(like) if like else None,
+    )
     check_output(out, like_path, *files)
     annotated = AnnotatedDataset(like_path) if like_path else None
     finished, parts = finished_videos(out, name, annotated), out.with_name(f"{out.name}.parts")

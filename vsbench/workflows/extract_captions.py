@@ -8,7 +8,7 @@ from vsbench.api import Array, Context
 from vsbench.io.errors import UserError, require_extra, user_errors
 from vsbench.io.files import Location, atomic_path, check_output, file_digest
 from vsbench.io.hdf5 import open_hdf5
-from vsbench.jobs.monitor import Monitor, TextMonitor
+from vsbench.jobs.monitor import Monitor
 from vsbench.summarization.datasets.captions import read_captions
 from vsbench.summarization.datasets.features import VideoFile
 from vsbench.summarization.datasets.fields import field_names
@@ -21,18 +21,19 @@ SENTENCE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
 def extract_captions(
     captions: Location,
-    like: Location,
+    like: Location | None,
     out: Location,
-    *,
-    backbone: str | None = None,
-    device: str = "auto",
-    precision: str = "auto",
-    monitor: Monitor | None = None,
-) -> Path:
-    """Write a copy of the dataset `like` whose features are the captions' embeddings, and return its path."""
+    backbone: str | None,
+    device: str,
+    precision: str,
+    monitor: Monitor,
+) -> None:
+    """Write a copy of the dataset `like` whose features are the captions' embeddings."""
+    if not like:
+        raise UserError("--captions needs --like, the dataset whose steps they describe.")
     require_extra("captions")
     captions, out = Path(captions).expanduser(), Path(out).expanduser()
-    monitor, backbone = monitor or TextMonitor(), backbone or SENTENCE_MODEL
+    backbone = backbone or SENTENCE_MODEL
     source = open_videos(dataset_file("", Path(like).expanduser()))
     check_output(out, captions, source.path, annotation_file(source.path))
     _check_replaceable(out)
@@ -63,7 +64,6 @@ def extract_captions(
             if key in scores and "user_scores" not in group:
                 group.create_dataset("user_scores", data=scores[key], compression="gzip")
     monitor.say(f"{out} holds {len(texts)} videos, with {len(rows):,} different captions.")
-    return out
 
 
 def _check_replaceable(out: Path) -> None:

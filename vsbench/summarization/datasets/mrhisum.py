@@ -6,6 +6,7 @@ It uses h5py's low-level calls, which take half the time on a file of 30,000 sma
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, Self
 
 import h5py
@@ -94,8 +95,12 @@ class _Video(Mapping[str, Array]):
     def _read(self, name: bytes) -> Array:
         if name not in self._arrays:
             dataset = h5py.h5o.open(self._group, name)
-            check_numbers(dataset, name.decode())
-            self._arrays[name] = np.empty(dataset.shape, dataset.dtype)
+            # HDF5 is asked for each of these only once: that takes longer than reading a small array.
+            form = SimpleNamespace(
+                shape=getattr(dataset, "shape", None), dtype=getattr(dataset, "dtype", None)
+            )
+            check_numbers(form, name.decode())
+            self._arrays[name] = np.empty(form.shape, form.dtype)
             dataset.read(h5py.h5s.ALL, h5py.h5s.ALL, self._arrays[name])
         return self._arrays[name]
 
