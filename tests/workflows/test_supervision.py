@@ -103,6 +103,15 @@ def test_each_part_s_labels_reach_only_those_who_declare_them(split):
         assert not any(stored[name].keys() & again[name].keys() for name in changed)
 
 
+def test_scrambled_test_labels_change_nothing_for_vasnet_or_through_a_stream(split):
+    """The stream is the dataset's own file, so it holds the labels too."""
+    for runs, data in enumerate(["own.h5", scrambled(SPLIT["test_keys"])]):
+        options = {"settings": {"epochs": 3}, "streams": {"text": data}, "seeds": 1, "debug": True}
+        table = vsbench.run(["vasnet", "trsum-plus"], split, data, runs=str(runs), **options)
+        assert table[["streams", "labels"]].values.tolist() == [["text", "none"], ["", "training"]]
+    assert jobs("0") == jobs("1")
+
+
 def test_the_checkpoint_with_the_best_validation_f_counts_and_is_the_one_kept(split):
     row = vsbench.run(TUNED, split, seeds=1, keep_weights=True)
     Path("held.toml").write_text('data = "own.h5"\nfolds = [[3, 4]]\n')
