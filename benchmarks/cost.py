@@ -28,7 +28,7 @@ if __name__ == "__main__":
         if name == "trsum-paper":  # whose first checkpoint would wait for a trained generator
             untrained = weights_of(Summarizer(1024, config))
         else:
-            untrained = next(method.fit([video], config, context)).weights()
+            untrained = next(method.fit([video], config, context)).named_weights()
         checkpoint = method.load(untrained, config, context)
         cost = measure(checkpoint, video)
         (times[name],) = seconds(lambda checkpoint=checkpoint: checkpoint.predict(video), repeats=5)
