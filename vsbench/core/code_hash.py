@@ -6,7 +6,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from hashlib import sha256
@@ -133,15 +133,16 @@ def _read(version: tuple[str, int, int, int, int]) -> tuple[str, list[str]]:
     return file_digest(path), []
 
 
-@contextmanager
-def remembering_parses(folder: Path) -> Iterator[None]:
-    """Reuse what earlier commands found in the same source text. Parsing is a third of a cached `compare`."""
-    path, stored = folder / f"code-{digest([sys.version, file_digest(Path(__file__))])}.json", {}
+def share_parses(runs: Path) -> None:
+    """Take what other processes found in the same source text, and leave them what this one has.
+
+    Parsing is otherwise a third of a cached `compare`, and of a worker's start.
+    """
+    path, stored = runs / "cache" / f"code-{digest([sys.version, file_digest(Path(__file__))])}.json", {}
     with suppress(OSError, ValueError):
         stored = json.loads(path.read_bytes())
     _PARSED.update(stored)
-    yield
-    if len(_PARSED) > len(stored) and folder.is_dir():
+    if len(_PARSED) > len(stored) and runs.is_dir():
         with suppress(UserError):
             write_atomically(path, json.dumps(_PARSED))
 

@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
+from vsbench.core.code_hash import share_parses
 from vsbench.core.registry import registry
 from vsbench.jobs.activity import record_failure, under_way
 from vsbench.jobs.in_process import check_loaded_code, run_here
@@ -107,7 +108,8 @@ def run_missing(
     with monitor.showing():
         monitor.begin(len(left), len(trainings) - len(left))
         if left:
-            with under_way(left[0].options.store, [job for each in left for job in each.jobs]):
+            with under_way(store := left[0].options.store, [job for each in left for job in each.jobs]):
+                share_parses(store.root)
                 run_here(here, monitor)
                 _run_all(
                     [each for each in left if not debug and each.request.script is None], workers, monitor

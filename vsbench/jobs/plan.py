@@ -13,7 +13,7 @@ from vsbench.api import Dataset, Method, Task
 from vsbench.api.protocol import Protocol
 from vsbench.core import settings
 from vsbench.core.benchmark import Benchmark
-from vsbench.core.code_hash import code_of, content_of, remembering_parses
+from vsbench.core.code_hash import code_of, content_of, share_parses
 from vsbench.core.registry import registry
 from vsbench.io.errors import UserError, unknown
 from vsbench.io.files import digest, file_version
@@ -39,8 +39,9 @@ class CodeVersions:
         if not (module := entry.module):
             return self._of_object(entry.value)
         if module not in self._known:
-            with remembering_parses(self.store.root / "cache"):
-                code = code_of(module)
+            share_parses(self.store.root)
+            code = code_of(module)
+            share_parses(self.store.root)
             seen = self.store.imports(plugin := code.digest)
             now = {name: content_of(locate(name)) for name, _ in seen}
             # A file counts only once it differs from its record, so that recording it changes no job's id.

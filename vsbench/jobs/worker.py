@@ -17,6 +17,7 @@ from typing import TextIO
 
 from pydantic import BaseModel
 
+from vsbench.core.code_hash import share_parses
 from vsbench.io.errors import UserError
 from vsbench.jobs.import_watcher import watcher
 from vsbench.jobs.runner import run_training
@@ -62,6 +63,7 @@ def main() -> None:
                 os.dup2(log.fileno(), 1)
                 os.dup2(log.fileno(), 2)
             print(spec.training.name)
+            share_parses(spec.training.options.runs)
             run_training(spec.training, spec.module, partial(_report, events))
         except Exception as failure:
             error = str(failure) if isinstance(failure, UserError) else f"{type(failure).__name__}: {failure}"

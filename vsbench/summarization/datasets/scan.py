@@ -68,7 +68,8 @@ def scan(path: Path, version: object, segment: bool) -> Scan:
 
 
 def _read(path: Path, segment: bool, quickly: bool) -> Scan:
-    found, size = Scan(quickly_hashed=quickly), 0
+    found = Scan(quickly_hashed=quickly)
+    size = MOST_HELD * (path.stat().st_size > 4 * MOST_HELD)  # don't even begin to hold a huge file
     with open_groups(path) as groups:
         attributes = getattr(groups, "attrs", {})
         found.backbone = as_text(attributes["backbone"]) if "backbone" in attributes else None
