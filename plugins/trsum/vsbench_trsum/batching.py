@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
@@ -21,8 +20,8 @@ class Features:
     """The videos' projected features end to end, then a row of zeros, which NOTHING (-1) indexes."""
 
     def __init__(self, videos: Sequence[Video], projection: Weights, context: Context) -> None:
-        rows = tensor(np.concatenate([video.features for video in videos]), context.device)
-        self.exact = F.pad(project(rows, projection), (0, 0, 0, 1))
+        rows = [project(tensor(video.features, context.device), projection) for video in videos]
+        self.exact = torch.cat([*rows, torch.zeros_like(rows[0][:1])])
         self.working = self.exact.to(dtype_of(context))
         self.dim = self.exact.shape[1]
 
