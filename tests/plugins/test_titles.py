@@ -62,12 +62,11 @@ def test_the_demo_runs_resumes_compares_and_exports(cli):
         request["settings"] = {
             name: value for name, value in request["settings"].items() if name not in PAPER
         }
+        del request["labels"]
         path.write_text(json.dumps(request))
-    assert (
-        vsbench.compare("tcr")
-        .settings[0]
-        .endswith("title_position=after-source frame_score=ranks keep_rounds=all")
-    )
+    stored = vsbench.compare("tcr").iloc[0]
+    assert stored.settings.endswith("title_position=after-source frame_score=ranks keep_rounds=all")
+    assert stored.labels == "training"
 
 
 def test_rouge_on_the_titles_that_training_lacks():

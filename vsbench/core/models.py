@@ -12,7 +12,7 @@ from vsbench.api.method import Seen
 from vsbench.api.task import Stream
 from vsbench.api.weights import as_given
 from vsbench.core import settings
-from vsbench.core.registry import get_method, get_task, registry, upgraded, use_method
+from vsbench.core.registry import get_method, get_task, labels_seen, registry, upgraded, use_method
 from vsbench.io.errors import UserError, user_errors
 from vsbench.io.files import Location, check_format
 from vsbench.io.tensor_files import read_tensors, write_tensors
@@ -73,6 +73,7 @@ class Model:
                 "Install its plugin, or give its Method to `vsbench.load_model` as `method`."
             )
         self.card.method, self.card.settings = upgraded(self.card.method, self.card.settings)
+        self.card.labels = labels_seen(self.card.method, self.card.labels)
         self.method = get_method(self.card.method)
         if task not in (None, self.method.task):
             raise UserError(

@@ -11,6 +11,7 @@ from typing import Any
 import pluggy
 
 from vsbench.api import Method, Metric, Task, hooks
+from vsbench.api.method import Seen
 from vsbench.io.errors import UserError, unknown, user_errors
 
 
@@ -146,6 +147,13 @@ def upgraded(method: str, settings: Mapping[str, Any]) -> tuple[str, dict[str, A
     with user_errors(f"{method} can't upgrade the stored settings", Exception):
         name, values = upgrade(dict(settings)) if upgrade else (method, settings)
         return name, dict(values)
+
+
+def labels_seen(name: str, recorded: Seen) -> Seen:
+    """Version 0.1.0 recorded no labels, although the methods of a supervised task trained on them."""
+    method = get_method(name)
+    unrecorded = recorded == "none" and method.supervised and get_task(method.task).supervised
+    return "training" if unrecorded else recorded
 
 
 def is_installed(method: str) -> bool:

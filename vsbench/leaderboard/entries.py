@@ -9,7 +9,7 @@ from pathlib import Path
 from vsbench.api.protocol import Protocol
 from vsbench.core import settings
 from vsbench.core.code_hash import content_of
-from vsbench.core.registry import get_method, is_installed, upgraded
+from vsbench.core.registry import get_method, is_installed, labels_seen, upgraded
 from vsbench.core.selection import GRID_RULE, Candidate, select
 from vsbench.io.errors import UserError
 from vsbench.io.files import digest, file_version, natural_key
@@ -77,7 +77,10 @@ def stored_requests(store: Store) -> tuple[list[Request], list[str]]:
                 continue
             if swept is not None:
                 values.pop(request.protocol.sweep.setting, None)
-            requests[index] = request.model_copy(update={"method": method, "settings": values})
+            labels = labels_seen(method, request.labels)
+            requests[index] = request.model_copy(
+                update={"method": method, "settings": values, "labels": labels}
+            )
     return requests, list(dict.fromkeys(problems))
 
 
