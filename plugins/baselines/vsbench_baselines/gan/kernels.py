@@ -13,11 +13,7 @@ import numpy as np
 from numpy import float32
 
 from vsbench import Array
-from vsbench.io.files import cache_folder
 
-# By default numba caches beside this file, where vsbench would take the cache for one of the plugin's inputs.
-_config: Any = numba.config
-_config.CACHE_DIR = _config.CACHE_DIR or str(cache_folder() / "numba")
 # The loops allocate nothing, so they can do without numba's runtime, which counts references to every slice.
 _OPTIONS: dict[str, Any] = {"fastmath": True, "error_model": "numpy", "_nrt": False}
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -28,16 +24,12 @@ TAYLOR = tuple(float32(np.log(2) ** n / np.prod(range(1, n + 1))) for n in range
 """The series of 2^r. For |r| <= 0.5 it is as exact as float32."""
 
 
-def helper(function: Function) -> Function:
+def compiled(function: Function) -> Function:
+    """Each process compiles afresh, because numba's cache on disk is made of pickles."""
     return cast(Function, numba.njit(**_OPTIONS)(function))
 
 
-def compiled(function: Function) -> Function:
-    """A loop that Python calls. It is cached on disk, with the helpers that it calls."""
-    return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
-
-
-@helper
+@compiled
 def exp(x: float32) -> float32:
     """2^whole x 2^rest, in arithmetic that the compiler can vectorise. It can't vectorise `np.exp`."""
     power = min(max(x, -LIMIT), LIMIT) * LOG2_E
@@ -48,17 +40,17 @@ def exp(x: float32) -> float32:
     return result
 
 
-@helper
+@compiled
 def sigmoid(x: float32) -> float32:
     return ONE / (ONE + exp(-x))
 
 
-@helper
+@compiled
 def tanh(x: float32) -> float32:
     return TWO * sigmoid(x + x) - ONE
 
 
-@helper
+@compiled
 def add_product(x: Array, weight: Array, out: Array) -> None:
     """out += x @ weight, four rows at a time."""
     whole = len(x) - len(x) % 4
@@ -71,7 +63,7 @@ def add_product(x: Array, weight: Array, out: Array) -> None:
             out[j] += x[i] * weight[i, j]
 
 
-@helper
+@compiled
 def add_dots(weight: Array, x: Array, out: Array) -> None:
     """out += weight @ x, four rows at a time."""
     whole = len(out) - len(out) % 4
@@ -93,7 +85,7 @@ def add_dots(weight: Array, x: Array, out: Array) -> None:
         out[i] += total
 
 
-@helper
+@compiled
 def cell_forward(gates: Array, before: Array, cell: Array, hidden: Array) -> None:
     """Turns the gates' logits into the gates, and fills the new cell and hidden states."""
     n = len(cell)
@@ -106,7 +98,7 @@ def cell_forward(gates: Array, before: Array, cell: Array, hidden: Array) -> Non
         hidden[j] = output_gate * tanh(new)
 
 
-@helper
+@compiled
 def cell_backward(
     gates: Array, before: Array, cell: Array, d_hidden: Array, d_cell: Array, d_gates: Array
 ) -> None:
@@ -125,7 +117,7 @@ def cell_backward(
         d_cell[j] = d * forget_gate
 
 
-@helper
+@compiled
 def softmax(x: Array) -> None:
     # A maximum of floats isn't vectorised. Their bits sort as integers, once negative ones' are flipped.
     highest = np.int32(-(2**31) + 1)
@@ -141,7 +133,7 @@ def softmax(x: Array) -> None:
         x[j] /= total
 
 
-@helper
+@compiled
 def softmax_backward(weights: Array, d: Array) -> None:
     """Turns the gradient of the weights into that of their logits."""
     mean = ZERO
@@ -151,7 +143,7 @@ def softmax_backward(weights: Array, d: Array) -> None:
         d[j] = weights[j] * (d[j] - mean)
 
 
-@helper
+@compiled
 def add(x: Array, out: Array) -> None:
     for j in range(len(out)):
         out[j] += x[j]
