@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from vsbench_baselines.gan import kernels
+from vsbench_baselines import kernels
 from vsbench_baselines.gan.recurrent import Decoder, Lstm
 
 SHAPES = pytest.mark.parametrize(("batch", "steps", "width"), [(1, 1, 1), (3, 2, 7), (2, 37, 18)])

@@ -20,7 +20,7 @@ class OneWay(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, x: Tensor, *weights: Tensor) -> Tensor:
-        from vsbench_baselines.gan import kernels  # scoring a video never waits for numba
+        from vsbench_baselines import kernels  # scoring a video never waits for numba
 
         w_input, w_hidden, b_input, b_hidden = weights
         gates = product(x, w_input, b_input + b_hidden).float().numpy()[None]
@@ -33,7 +33,7 @@ class OneWay(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor | None, ...]:
-        from vsbench_baselines.gan import kernels
+        from vsbench_baselines import kernels
 
         (matrix, gates, cells), of_hidden = ctx.arrays, grads[0].float().contiguous().numpy()[None]
         of_gates, of_last = np.empty_like(gates), np.zeros((2, 1, len(matrix)), np.float32)

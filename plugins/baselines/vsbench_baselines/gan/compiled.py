@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from vsbench import Array
-from vsbench_baselines.gan import kernels
+from vsbench_baselines import kernels
 
 
 def zeros(*shape: int) -> Array:
