@@ -16,8 +16,8 @@ GOOD = "def fit(train, config, context):\n    yield Checkpoint(lambda video: np.
 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_every_built_in_method_conforms(name):
-    small = {"width": 16} if name == "sumgan-aae" else {}
-    assert list(check(name, small).values()) == [None] * (5 + vsbench.methods()[name].deterministic)
+    method = vsbench.methods()[name]
+    assert list(check(name).values()) == [None] * (5 + method.deterministic + bool(method.optional_streams))
 
 
 @pytest.mark.parametrize(
