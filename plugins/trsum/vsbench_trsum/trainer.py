@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from vsbench import Context, Video, Weights
+from vsbench import Array, Context, Video, Weights
 from vsbench_trsum.batching import Features
 from vsbench_trsum.config import GeneratorConfig
 from vsbench_trsum.projection import fit_projection
@@ -40,11 +40,11 @@ class Trainer:
         self.features = Features(self.videos, self.projection, context)
 
     def _choose_videos(self) -> None:
-        self.chosen = np.arange(len(self._all))
+        self.chosen: Array = np.arange(len(self._all))
         if self._sampled:
             order = self.rng.permutation(self.chosen)
             self.chosen = np.sort(order[: self._steps[order].cumsum().searchsorted(self._max_steps) + 1])
-        self.videos = [self._all[index] for index in self.chosen.tolist()]
+        self.videos = [self._all[index] for index in self.chosen]  # type: ignore[index]
 
     def start_epoch(self) -> None:
         if self._sampled:
