@@ -24,6 +24,17 @@ def shot_length(video: Video) -> Array:
     return np.asarray(video.shot_lengths[video.shot_of_step])
 
 
+def mean_ranks(values: Array) -> Array:
+    """Each value's rank, from 1. Ties share their mean rank."""
+    ordered = np.sort(values)
+    return np.asarray(ordered.searchsorted(values) + ordered.searchsorted(values, "right") + 1) / 2
+
+
+def blind_ranks(video: Video) -> Array:
+    """(2, steps) each step's rank by its distance from the nearer end, and by the shortness of its shot."""
+    return np.stack([mean_ranks(distance_from_ends(video)), mean_ranks(-shot_length(video))])
+
+
 def contrastive_terms(features: Array, neighbours: float) -> tuple[Array, Array]:
     """Pang et al.'s local dissimilarity and global consistency of each frame, a block of rows at a time."""
     near = min(len(features), max(2, int(neighbours * len(features))))

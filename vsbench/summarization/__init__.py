@@ -27,7 +27,7 @@ class Summarization(Task):
     stem = "f"
     definitions = {each.name: each.description for each in MAIN}  # noqa: RUF012
     controls = ("f_shifted",)
-    blind = ("random", "constant", "position", "short-shots")
+    blind = ("random", "constant", "position", "short-shots", "early", "blind")
 
     def describe(self, protocol: Protocol) -> str:
         counted = "the closest one counts" if protocol.reduction == "max" else "F is the mean over them"

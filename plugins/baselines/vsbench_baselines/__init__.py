@@ -26,6 +26,16 @@ def vsbench_methods() -> list[Method]:
             deterministic=True,
         ),
         Method(
+            "early", references.early, description="Earlier steps first", reference=True, deterministic=True
+        ),
+        Method(
+            "blind",
+            references.blind,
+            description="position and short-shots together",
+            reference=True,
+            deterministic=True,
+        ),
+        Method(
             "contrastive",
             contrastive.fit,
             config.ContrastiveConfig,

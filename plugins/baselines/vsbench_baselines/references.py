@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from vsbench import Checkpoint, Context, Video
-from vsbench.signals import distance_from_ends, shot_length, unit_range
+from vsbench.signals import blind_ranks, distance_from_ends, shot_length, unit_range
 
 
 def random(train: Sequence[Video], config: object, context: Context) -> Iterator[Checkpoint]:
@@ -22,3 +22,11 @@ def position(train: Sequence[Video], config: object, context: Context) -> Iterat
 
 def short_shots(train: Sequence[Video], config: object, context: Context) -> Iterator[Checkpoint]:
     yield Checkpoint(lambda video: 1 - unit_range(shot_length(video)) / 2)
+
+
+def early(train: Sequence[Video], config: object, context: Context) -> Iterator[Checkpoint]:
+    yield Checkpoint(lambda video: np.linspace(1, 0.5, video.steps))
+
+
+def blind(train: Sequence[Video], config: object, context: Context) -> Iterator[Checkpoint]:
+    yield Checkpoint(lambda video: 0.5 + blind_ranks(video).sum(0) / (4 * video.steps))
