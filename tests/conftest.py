@@ -47,12 +47,17 @@ def _keep_denormals():
 
 
 @pytest.fixture(scope="session")
-def real(pytestconfig):
-    """The folder of real benchmark data."""
+def real(pytestconfig, tmp_path_factory):
+    """The folder of real benchmark data, with one file for each dataset."""
     folder = pytestconfig.rootpath / Path(os.environ.get("VSBENCH_TEST_DATA", "../shared/data"))
     if not folder.is_dir():
         pytest.skip("the real datasets are absent; VSBENCH_TEST_DATA names their folder")
-    return folder.resolve()
+    view = tmp_path_factory.mktemp("real")
+    (view / "summe").mkdir()
+    for path in [*folder.resolve().iterdir(), folder.resolve() / "summe/summe_histograms.h5"]:
+        if path.name != "summe":
+            (view / path.relative_to(folder.resolve())).symlink_to(path)
+    return view
 
 
 @pytest.fixture

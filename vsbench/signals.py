@@ -27,7 +27,7 @@ def shot_length(video: Video) -> Array:
 def mean_ranks(values: Array) -> Array:
     """Each value's rank, from 1. Ties share their mean rank."""
     ordered = np.sort(values)
-    return np.asarray(ordered.searchsorted(values) + ordered.searchsorted(values, "right") + 1) / 2
+    return np.asarray((ordered.searchsorted(values) + ordered.searchsorted(values, "right") + 1) / 2)
 
 
 def blind_ranks(video: Video) -> Array:

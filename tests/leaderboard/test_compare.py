@@ -24,7 +24,7 @@ NOISE = """
         for loss in (3, 1, 2):
             yield Checkpoint(lambda video: rng.random(video.steps), {"loss": loss})
 """
-REFERENCES = {"random", "constant", "position", "short-shots", "human"}
+REFERENCES = {"random", "constant", "position", "short-shots", "early", "blind", "human"}
 
 
 def test_references_are_there_unasked_and_once(cli, own):
@@ -109,7 +109,7 @@ def test_different_data_never_share_a_table(own):
     write_demo(Path("other.h5"), videos=6, shots=14, dim=8, seed=1)
     for data in ("own.h5", "other.h5"):
         vsbench.run("contrastive", own, data, seeds=1)
-    assert vsbench.compare().groupby("data").size().tolist() == [6, 6]
+    assert vsbench.compare().groupby("data").size().tolist() == [8, 8]
     assert len(vsbench.compare(data="other.h5")) == 6
 
 

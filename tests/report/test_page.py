@@ -62,7 +62,7 @@ def test_it_is_one_file_that_shows_users_text_as_text(page, board, names):
 def test_it_explains_itself(page):
     section = page.locator("#t1")
     headings = section.locator(".standings").first.locator("thead th").all_text_contents()[1:]
-    assert set(headings) == {"F", "SD", "tau", "rho", "shift", "oracle"}
+    assert set(headings) == {"F", "SD", "tau", "rho", "shift", "content", "oracle"}
     assert set(headings) <= set(section.locator(".terms dt").all_text_contents())
     assert "never look at a pixel" in section.locator(".findings").inner_text()
     assert "Uniform noise" in section.locator(".standings").first.inner_text()

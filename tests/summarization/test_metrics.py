@@ -7,11 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from vsbench.core.protocol_loader import load_protocol
-from vsbench.leaderboard.ranking import paired
-from vsbench.leaderboard.rows import Row
 from vsbench.leaderboard.stability import stability
-from vsbench.leaderboard.statistics import holm, interval, paired_p
 from vsbench.summarization.metrics.correlation import Annotators
 from vsbench.summarization.metrics.fscore import f_scores, reduce, shifted
 from vsbench.summarization.metrics.knapsack import ShotMeans, budget_frames, knapsack
@@ -90,35 +86,3 @@ def test_tau_on_a_video_too_long_for_short_counters():
 def test_stability_by_hand():
     expected = [3, 0.8, np.sqrt(5 / 3), 0.25, 1 / 3, 5 / 3]
     assert list(stability(np.array([1.0, 3, 2, 4])).values()) == pytest.approx(expected)
-
-
-def test_holm_by_hand():
-    assert holm(np.array([0.04, 0.01, 0.03, 0.9])) == pytest.approx([0.09, 0.04, 0.09, 0.9])
-
-
-def test_the_interval_is_near_the_normal_one():
-    values = np.random.default_rng(0).standard_normal(400)
-    assert interval(values, np.ones(400)) == pytest.approx(
-        values.mean() + np.array([-1, 1]) * 0.098, abs=0.015
-    )
-
-
-def test_the_paired_test_keeps_its_level_when_folds_repeat_videos():
-    rng, folds = np.random.default_rng(0), [fold.test for fold in load_protocol("tvsum-5fold").folds]
-
-    def row(shift=0):
-        quality = rng.standard_normal(51) + shift  # a method is alike on a video in every fold that tests it
-        items = [
-            {str(video): {"f": quality[video] + 0.1 * rng.standard_normal()} for video in test}
-            for test in folds
-        ]
-        return Row("simulated", items=dict(enumerate(items)))
-
-    def rejected(first, second):
-        _, values, weights = first.units("f")
-        return paired_p(values - second.units("f")[1], weights) < 0.05
-
-    assert 0.035 < np.mean([rejected(row(), row()) for _ in range(1500)]) < 0.065
-    real = paired(row(2), row(), "f")
-    assert real.p_value < 0.001
-    assert real.low < real.difference < real.high

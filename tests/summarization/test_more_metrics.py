@@ -5,12 +5,13 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
 import vsbench
-from vsbench.leaderboard import statistics
+from vsbench.core.benchmark import open_benchmark
+from vsbench.signals import distance_from_ends, shot_length
 from vsbench.summarization.metrics.correlation import MeanSummary
 from vsbench.summarization.metrics.precision import average_precision, segment_means
 
@@ -62,7 +63,7 @@ def test_summary_ranks_of_constant_scores_on_summe(real, protocol, wanted):
 
 def test_tvsum_has_its_categories_and_random_scores_have_a_por_near_100(real):
     row = vsbench.run("random", "tvsum-5fold", real, debug=True).iloc[0]
-    assert 98 < row.por_low < 100 < row.por_high < 103
+    assert 95 < row.por_low < 100 < row.por_high < 106
     videos = vsbench.compare("random", per_video=True)
     with h5py.File(real / "tvsum/ydata-tvsum50.mat") as file:
         stored = ["".join(map(chr, file[each][()].ravel())) for each in file["tvsum50/category"][()].ravel()]
@@ -84,7 +85,8 @@ def test_poh_is_a_ratio_of_each_fold_s_means_and_categories_have_their_own_figur
     parts = vsbench.compare("position", per_category=True).set_index("category")
     assert [row.f_score_late, parts.f_score["late"]] == pytest.approx([late, late])
     assert parts.videos.tolist() == [3, 3]
-    assert (parts.map50_low < parts.map50_high).all()
+    assert parts.map50.notna().all()
+    assert parts.map50_low.isna().all()  # three videos are too few for an interval
     assert "F by category" in Path("board.md").read_text()
     assert "late" in cli("compare", "position", "--per-category")[0]
 
@@ -98,13 +100,25 @@ def test_map_stays_empty_unless_every_test_video_has_a_gtscore(own):
     assert any("`gtscore`" in note and "video_2" in note for note in vsbench.check_dataset("own.h5")[1])
 
 
-def test_the_normal_limit_agrees_with_resampling(monkeypatch):
-    rng = np.random.default_rng(0)
-    values, weights = rng.exponential(size=600) - 0.95, rng.integers(1, 3, 600) / 900
-    low, high = statistics.interval(values, weights)
-    p_value = statistics.paired_p(values, weights)
-    monkeypatch.setattr(statistics, "MOST_RESAMPLED", 500)
-    assert statistics.interval(values, weights) == pytest.approx((low, high), abs=0.04 * (high - low))
-    assert 0.01 < p_value < 0.9
-    assert statistics.paired_p(values, weights) == pytest.approx(p_value, abs=0.02)
-    assert statistics.paired_p(np.eye(600)[0], weights) == 1  # one video's gap proves nothing
+@settings(max_examples=10)
+@given(SEEDS)
+def test_tau_content_is_tau_of_what_position_and_shot_length_leave(seed):
+    rng, dataset = np.random.default_rng(seed), vsbench.load_dataset("demo")
+    key, truth = dataset.folds[0].test[0], open_benchmark("demo", None).judge().ground_truth
+    video = dataset.items[key]
+    ends, shortness = stats.rankdata(distance_from_ends(video)), stats.rankdata(-shot_length(video))
+    scores = ends + 20 * rng.normal(size=video.steps)
+    terms, ranks = np.column_stack([np.ones(video.steps), ends, shortness]), stats.rankdata(scores)
+    left = ranks - terms @ np.linalg.lstsq(terms, ranks)[0]
+    wanted = np.mean([stats.kendalltau(left, each).statistic for each in truth[key].scores])
+    found = truth[key].ranks(truth[key].content(np.array([scores, ends**2, -shortness, ends + shortness])))[0]
+    assert found == pytest.approx([wanted, 0, 0, 0])
+
+
+def test_early_and_blind_by_hand():
+    video = vsbench.Video(np.ones((4, 2)), np.arange(4), 4, np.array([[0, 0], [1, 3]]))
+    early, blind = (
+        next(vsbench.methods()[name].fit([], None, None)).predict(video) for name in ("early", "blind")
+    )
+    assert early == pytest.approx([1, 5 / 6, 4 / 6, 0.5])
+    assert blind == pytest.approx(0.5 + np.array([1.5 + 4, 3.5 + 2, 3.5 + 2, 1.5 + 2]) / 16)

@@ -1,6 +1,7 @@
 """Values that an independent evaluator gives on the real datasets, reached through the command line."""
 
 import json
+from itertools import product
 from pathlib import Path
 
 import h5py
@@ -11,6 +12,7 @@ import pytest
 import vsbench
 from groups import longer, write_groups
 from vsbench.core.protocol_loader import load_protocol
+from vsbench.leaderboard.statistics import paired_test
 from vsbench.signals import distance_from_ends, unit_range
 from vsbench.summarization.datasets.catalog import CATALOG
 from vsbench.summarization.datasets.features import read_videos
@@ -47,11 +49,31 @@ def test_tvsum(cli, real):
         "constant": "58.874 0.0000 0.0000 58.874",
         "position": "50.36 0.091 0.119 46.3",
         "short-shots": "61.2 0.105 0.134",
+        "blind": "60.97 0.124",
         "contrastive": "60.9 0.132 0.175",
         "human": "55.01",
     }
     assert_figures(table, expected)
     assert table.loc["random", "f_score"] == pytest.approx(56.5, abs=3 * 1.3 / 5**0.5)
+    assert table.tau_content[["position", "short-shots", "blind", "constant"]].tolist() == [0] * 4
+    assert table.tau_content["contrastive"] == pytest.approx(0.080, abs=0.0006)
+
+
+def test_trsum_plus_beats_every_reference_in_tau_and_one_random_method_rarely_beats_its_copy(cli, real):
+    cli("run", "trsum-plus", "--protocol", "tvsum-5fold", "--data", real)
+    assert "trsum-plus beats every reference, even the strongest, blind" in " ".join(
+        cli("compare")[0].split()
+    )
+
+    rng, videos = np.random.default_rng(0), vsbench.load_dataset("tvsum-5fold", real).items
+    projections = rng.normal(size=(200, 512))
+    scores = {key: 1 / (1 + np.exp(-projections @ video.features.T)) for key, video in videos.items()}
+    table = vsbench.evaluate(scores, "tvsum-5fold", real)
+    weights = table.groupby("video").size().to_numpy(float)
+    for metric, seeds in product(("f_score", "tau"), (3, 5)):
+        runs = table.pivot_table(metric, "checkpoint", "video").to_numpy()
+        trials = (runs[rng.choice(200, (2, seeds), replace=False)] for _ in range(1000))
+        assert np.mean([paired_test(*rows, weights).p_value < 0.05 for rows in trials]) <= 0.07
 
 
 def test_summe(cli, real):

@@ -7,10 +7,10 @@ from typing import Any
 
 _TAKEN = re.compile(
     r"method|protocol|(all_)?settings|features|kind|streams|labels|uses_test_labels|variant|seeds|folds?|rank"
-    r"|videos?|name|category|notes|synthetic|splits|protocol_version|data|table|command|versions|commit|device"
-    r"|precision|hardware|chosen_\w+|(train|score)_seconds|parameters|multiply_adds|score_bytes|change"
-    r"|tail_\w+|regret_auc|monotonicity|total_variation|interval|checkpoint|length|over_budget"
-    r"|(\w+_)?(p_value|tied_with_best)|\w+_(sd|low|high|oracle)"
+    r"|single_run|videos?|name|category|notes|synthetic|splits|protocol_version|data|table|command|versions"
+    r"|commit|device|precision|hardware|chosen_\w+|(train|score)_seconds|parameters|multiply_adds"
+    r"|score_bytes|change|tail_\w+|regret_auc|monotonicity|total_variation|interval|checkpoint"
+    r"|length|over_budget|(\w+_)?(p_value|tied_with_best)|\w+_(sd|low|high|oracle|versus|difference|difference_p)"
 )
 """The columns that exports have already."""
 

@@ -249,6 +249,7 @@ class Planner:
             changed=shown_settings(method, resolved, self.protocol),
             precision=self.precision,
             rule=method.select,
+            deterministic=method.deterministic,
             jobs=[],
         )
         # The swept value varies slowest, so that jobs that run side by side share no cached stage.

@@ -70,6 +70,7 @@ class Request(BaseModel, frozen=True):
     """The settings that the row's name shows."""
     precision: str = "auto"
     rule: Rule = Rule()
+    deterministic: bool = False
     streams: dict[str, StreamFile] = {}
     """The streams that the method got."""
     labels: Seen = "none"

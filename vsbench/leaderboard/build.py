@@ -10,7 +10,7 @@ from vsbench.jobs.plan import CodeVersions, Planner, grid_points
 from vsbench.jobs.store import Request, Store
 from vsbench.leaderboard.entries import Entry, entries, named, row_key, stored_requests
 from vsbench.leaderboard.grouping import Grouper
-from vsbench.leaderboard.ranking import paired, rank
+from vsbench.leaderboard.ranking import pair_figures, paired, rank
 from vsbench.leaderboard.rows import Row, blank_row, human_row, measured_row, quoted_row
 from vsbench.leaderboard.tables import Leaderboard, Table, tell_apart
 
@@ -63,10 +63,11 @@ def build_leaderboard(
         table.rows = [_row(table, each) for each in _wanted(found, names, table.protocol)]
         if table.scorer and (not names or "human" in names):
             table.rows += filter(None, [human_row(table.scorer, table.folds)])
+        measured, quoted = table.rows, table.task.published(table.protocol) if published else []
+        table.rows = rank(measured + [quoted_row(**each) for each in quoted], table.task)
         if len(set(names)) == len(names) == 2:
-            _pair(table, first={each.name for each in named(names[0], found, table.protocol)} | {names[0]})
-        quoted = table.task.published(table.protocol) if published else []
-        table.rows = rank(table.rows + [quoted_row(**each) for each in quoted], table.task)
+            first = {each.name for each in named(names[0], found, table.protocol)} | {names[0]}
+            _pair(table, measured, first)
     tables = [table for table in tables if table.rows]
     tell_apart(tables)
     return Leaderboard(tables)
@@ -85,13 +86,14 @@ def _check_names(names: Sequence[str], listing: Sequence[tuple[Table, list[Entry
             raise unknown("row", name, known)
 
 
-def _pair(table: Table, first: Collection[str]) -> None:
-    if len(table.rows) == 2:
-        ours, theirs = sorted(table.rows, key=lambda row: row.name not in first)
-        table.paired_rows = ours.name, theirs.name
+def _pair(table: Table, rows: Sequence[Row], first: Collection[str]) -> None:
+    if len(rows) == 2:
+        table.paired_rows = ours, theirs = sorted(rows, key=lambda row: row.name not in first)
         table.pairs = [each for metric in table.metrics if (each := paired(ours, theirs, metric))]
-    elif len(table.rows) > 2:
-        example = max(table.rows, key=lambda row: bool(row.settings)).name
+        for pair in table.pairs:
+            ours.figures |= pair_figures(pair, table.task)
+    elif len(rows) > 2:
+        example = max(rows, key=lambda row: bool(row.settings)).name
         table.notes.append(f"For a paired test, name two rows with their settings, as in '{example}'.")
 
 

@@ -77,10 +77,14 @@ def stored_requests(store: Store) -> tuple[list[Request], list[str]]:
                 continue
             if swept is not None:
                 values.pop(request.protocol.sweep.setting, None)
-            labels = labels_seen(method, request.labels)
-            requests[index] = request.model_copy(
-                update={"method": method, "settings": values, "labels": labels}
-            )
+            update: dict[str, object] = {
+                "method": method,
+                "settings": values,
+                "labels": labels_seen(method, request.labels),
+            }
+            if "deterministic" not in request.model_fields_set:  # formats 1 and 2 didn't record it
+                update["deterministic"] = get_method(method).deterministic
+            requests[index] = request.model_copy(update=update)
     return requests, list(dict.fromkeys(problems))
 
 

@@ -7,10 +7,10 @@ from typing import get_args
 
 import numpy as np
 
-from vsbench.api import Array, Task
+from vsbench.api import Task
 from vsbench.api.method import Seen
 from vsbench.leaderboard.rows import Row
-from vsbench.leaderboard.statistics import LEVEL, holm, interval, paired_p
+from vsbench.leaderboard.statistics import LEVEL, paired_test
 
 
 @dataclass(frozen=True)
@@ -18,39 +18,43 @@ class Paired:
     """One row's metric minus another's, on the folds that both have."""
 
     metric: str
+    versus: str
+    """The other row's name."""
     difference: float
     low: float
     high: float
     p_value: float
     by_item: dict[str, float]
 
-
-def _gaps(first: Row, second: Row, metric: str) -> tuple[list[str], Array, Array]:
-    """The keys, differences and weights of the items that both rows have a value for, in shared folds."""
-    folds = sorted(first.items.keys() & second.items.keys())
-    (keys, ours, weights), (other_keys, theirs, _) = first.units(metric, folds), second.units(metric, folds)
-    shared, own, other = np.intersect1d(keys, other_keys, assume_unique=True, return_indices=True)
-    return shared.tolist(), ours[own] - theirs[other], weights[own]
+    @property
+    def significant(self) -> bool:
+        """It is false too where there are too few items for a test."""
+        return self.p_value < LEVEL
 
 
-def paired(first: Row, second: Row, metric: str) -> Paired | None:
-    keys, gaps, weights = _gaps(first, second, metric)
-    if not keys:
+def paired(first: Row, second: Row, metric: str, rows: int = 2) -> Paired | None:
+    """`rows` is the number of rows that these two were picked from. None if they share no item."""
+    folds = first.scores.folds.keys() & second.scores.folds.keys()
+    ours, theirs = (row.scores.on_folds(folds).units(metric) for row in (first, second))
+    keys, own, other = np.intersect1d(ours.keys, theirs.keys, assume_unique=True, return_indices=True)
+    if not len(keys):
         return None
-    mean, by_item = float(np.average(gaps, weights=weights)), dict(zip(keys, gaps.tolist(), strict=True))
-    return Paired(metric, mean, *interval(gaps, weights), paired_p(gaps, weights), by_item)
-
-
-def p_values(row: Row, others: Sequence[Row], metric: str) -> list[float]:
-    """A paired test of `row` against each of the others, with Holm's correction."""
-    corrected = holm(np.array([paired_p(*_gaps(row, other, metric)[1:]) for other in others]))
-    return [float(each) for each in corrected]
+    values = ours.values[:, own], theirs.values[:, other]
+    by_item = dict(zip(keys.tolist(), (values[0].mean(0) - values[1].mean(0)).tolist(), strict=True))
+    return Paired(metric, second.name, *paired_test(*values, ours.weights[own], rows), by_item)
 
 
 def contenders(rows: Sequence[Row], metric: str) -> list[Row]:
     """The ranked rows that have this metric, with the best first."""
     ranked = [row for row in rows if row.has("rank") and row.has(metric)]
     return sorted(ranked, key=lambda row: -row.figures[metric])
+
+
+def pair_figures(pair: Paired, task: Task) -> dict[str, object]:
+    """The columns that exports give for a paired test."""
+    values = {"versus": pair.versus, "difference": pair.difference, "difference_low": pair.low}
+    values |= {"difference_high": pair.high, "difference_p": pair.p_value}
+    return {task.column(pair.metric, name): value for name, value in values.items()}
 
 
 def rank(rows: list[Row], task: Task) -> list[Row]:
@@ -60,9 +64,9 @@ def rank(rows: list[Row], task: Task) -> list[Row]:
     (or in a supervised task, no test label), and is not a variant.
     """
     metric = next(iter(task.metrics))
-    entrants = [row for row in rows if row.items and row.kind != "human"]
-    folds = {fold for row in entrants for fold in row.items}
-    complete = [row for row in entrants if row.items.keys() == folds]
+    entrants = [row for row in rows if row.scores.folds and row.kind != "human"]
+    folds = {fold for row in entrants for fold in row.scores.folds}
+    complete = [row for row in entrants if row.scores.folds.keys() == folds]
     for row in rows:
         row.apart = row.uses_test_labels if task.supervised else row.labels != "none"
     competing = [row for row in complete if not (row.apart or row.variant or row.over_budget)]
@@ -72,8 +76,13 @@ def rank(rows: list[Row], task: Task) -> list[Row]:
         if entered := contenders(competing, contested):
             (best, *others), tied = entered, task.column(contested, "tied_with_best")
             best.figures[tied] = True
-            for row, p_value in zip(others, p_values(best, others, contested), strict=True):
-                row.figures |= {task.column(contested, "p_value"): p_value, tied: p_value >= LEVEL}
+            for row in others:
+                pair = paired(row, best, contested, len(entered))
+                row.figures[tied] = not (pair and pair.significant)
+                if pair:
+                    row.figures |= pair_figures(pair, task) | {
+                        task.column(contested, "p_value"): pair.p_value
+                    }
 
     def place(row: Row) -> tuple[object, ...]:
         value = row.figures.get(metric, -math.inf)

@@ -3,14 +3,14 @@
 import json
 import math
 from collections import defaultdict
-from collections.abc import Collection, Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean, median
 from typing import Any, get_args
 
 import numpy as np
 
-from vsbench.api import Array, Task
+from vsbench.api import Task
 from vsbench.api.method import Seen
 from vsbench.api.protocol import Sweep
 from vsbench.core.registry import headings_of
@@ -19,16 +19,13 @@ from vsbench.io.errors import DamagedFile
 from vsbench.jobs.provenance import installed_version
 from vsbench.jobs.store import Job, Request
 from vsbench.leaderboard.entries import Entry
-from vsbench.leaderboard.measuring import ratio_parts
+from vsbench.leaderboard.measurements import FoldScores, Measurements
 from vsbench.leaderboard.scorer import JobScores, Scorer
 from vsbench.leaderboard.stability import stability
 from vsbench.leaderboard.statistics import interval
 
-Items = dict[int, dict[str, dict[str, float]]]
-"""Values indexed as [fold][test item][metric]."""
 
-
-@dataclass
+@dataclass(eq=False)
 class Row:
     method: str
     settings: str = ""
@@ -42,8 +39,9 @@ class Row:
     over_budget: bool = False
     notes: list[str] = field(default_factory=list)
     figures: dict[str, Any] = field(default_factory=dict)
-    items: Items = field(default_factory=dict)
-    """Each test item's metrics, averaged over seeds. Empty for a blank or quoted row."""
+    single_run: bool = False
+    """Whether another seed might give other figures, and there is none to show by how much."""
+    scores: Measurements = field(default_factory=Measurements)
     request: Request | None = None
     chosen: dict[Job, JobScores] = field(default_factory=dict)
 
@@ -65,60 +63,18 @@ class Row:
         value = self.figures.get(name)
         return value is not None and not math.isnan(value)
 
-    def units(self, metric: str, folds: Iterable[int] | None = None) -> tuple[list[str], Array, Array]:
-        """The test items' keys, values and weights. The weighted mean of the values is the row's figure.
-
-        An item that several folds test appears once, so that statistics treat it as one sample.
-        Items that have no value for the metric are left out.
-        """
-        seen: dict[str, list[tuple[float, float]]] = defaultdict(list)
-        for fold in self.items if folds is None else folds:
-            known = _terms(self.items[fold], metric)
-            for key, value in known.items():
-                seen[key].append((value, 1 / len(known)))
-        keys = sorted(seen)
-        weights = np.array([sum(weight for _, weight in seen[key]) for key in keys])
-        return keys, np.array([sum(v * weight for v, weight in seen[key]) for key in keys]) / weights, weights
-
-    def mean(self, metric: str) -> float:
-        return _mean(_mean(_terms(items, metric).values()) for items in self.items.values())
-
     def on(self, keys: Container[str]) -> "Row":
         """The same row on these test items alone, with no figures yet."""
-        folds = {
-            fold: {key: each for key, each in items.items() if key in keys}
-            for fold, items in self.items.items()
-        }
-        return replace(self, items={fold: items for fold, items in folds.items() if items}, figures={})
+        return replace(self, scores=self.scores.on_items(keys), figures={})
 
     def summarise(self, task: Task) -> None:
         for metric in headings_of(task):
-            self.figures[metric] = self.mean(metric)
+            self.figures[metric] = self.scores.mean(metric)
             if self.has(metric):
-                low, high = interval(*self.units(metric)[1:])
-                self.figures |= {task.column(metric, "low"): low, task.column(metric, "high"): high}
-        self.figures["folds"] = len(self.items)
-
-
-def _terms(items: Mapping[str, Mapping[str, float]], metric: str) -> dict[str, float]:
-    """A value for each of a fold's items that has one. Their mean is the fold's figure.
-
-    For a ratio of means, they are the delta method's terms, so that its interval allows for the baseline.
-    """
-    value, baseline = ratio_parts(metric)
-    if value not in next(iter(items.values())):
-        return {
-            key: each[metric] for key, each in items.items() if not math.isnan(each.get(metric, math.nan))
-        }
-    pairs = {
-        key: (each[value], each[baseline])
-        for key, each in items.items()
-        if not math.isnan(each[value] + each[baseline])
-    }
-    if not pairs or not (scale := fmean(pair[1] for pair in pairs.values())):
-        return {}
-    ratio = fmean(pair[0] for pair in pairs.values()) / scale
-    return {key: 100 * (ratio + (own - ratio * base) / scale) for key, (own, base) in pairs.items()}
+                _, low, high, _ = interval(*self.scores.units(metric)[1:])
+                spread = {"low": low, "high": high, "sd": self.scores.sd(metric)}
+                self.figures |= {task.column(metric, name): value for name, value in spread.items()}
+        self.figures["folds"] = len(self.scores.folds)
 
 
 def _mean(values: Iterable[float]) -> float:
@@ -142,6 +98,7 @@ def blank_row(entry: Entry) -> Row:
     for job in request.jobs:
         seeds[job.fold].add(job.seed)
     least, most = min(map(len, seeds.values())), max(map(len, seeds.values()))
+    row.single_run = least == 1 and not request.deterministic
     row.figures = {"seeds": least, "folds": len(seeds), "all_settings": json.dumps(request.settings)}
     if (for_delta := _rule_of(request).labels) != "none":
         row.notes.append(f"{protocol.sweep.setting} chosen on {for_delta} labels")
@@ -183,8 +140,9 @@ def measured_row(entry: Entry, scorer: Scorer) -> Row:
     task = scorer.benchmark.task
     faults = {name: fault for each in chosen.values() for name, fault in each.faults.items()}
     row.notes += faults.values()
-    for fold, runs in folds.items():
-        row.items[fold] = _over_seeds(list(runs.values()), faults)
+    row.scores = Measurements(
+        {fold: FoldScores.of([each.items for each in runs.values()], faults) for fold, runs in folds.items()}
+    )
     row.summarise(task)
     row.figures |= _over_runs(list(folds.values()), task)
     row.notes += _other_versions(scored.values())
@@ -197,18 +155,6 @@ def measured_row(entry: Entry, scorer: Scorer) -> Row:
         row.over_budget = True
         row.notes.append(f"unranked: over the budget on {len(over)} video{'s' * (len(over) > 1)}")
     return row
-
-
-def _over_seeds(runs: Sequence[JobScores], failed: Collection[str]) -> dict[str, dict[str, float]]:
-    """Each item's values, averaged over one fold's runs. A metric that failed anywhere is NaN everywhere."""
-    keys, first = list(runs[0].items), next(iter(runs[0].items.values()))
-    names = [name for name in first if name.partition("/")[0] not in failed]
-    table = np.array([[[each.items[key][name] for name in names] for key in keys] for each in runs])
-    means = table[0] + (table - table[0]).mean(0)  # exact where the seeds agree
-    blank = dict.fromkeys(failed, math.nan)
-    return {
-        key: dict(zip(names, row, strict=True)) | blank for key, row in zip(keys, means.tolist(), strict=True)
-    }
 
 
 def select_jobs(scored: Mapping[Job, JobScores], rule: SelectionRule) -> dict[Job, JobScores]:
@@ -232,13 +178,6 @@ def _other_versions(runs: Iterable[JobScores]) -> list[str]:
     ]
 
 
-def _sd_over_seeds(runs: Iterable[JobScores], metric: str) -> float:
-    means = [
-        math.nan if metric in each.faults else _mean(_terms(each.items, metric).values()) for each in runs
-    ]
-    return float(np.std(np.subtract(means, means[0]), ddof=1))
-
-
 def _over_runs(folds: Sequence[Mapping[Job, JobScores]], task: Task) -> dict[str, Any]:
     runs = [each for fold in folds for each in fold.values()]
     figures: dict[str, Any] = {
@@ -247,11 +186,6 @@ def _over_runs(folds: Sequence[Mapping[Job, JobScores]], task: Task) -> dict[str
         "train_seconds": _mean(each.seconds for each in runs if each.seconds is not None),
         "hardware": ", ".join(sorted({each.hardware for each in runs})),
     }
-    if all(len(fold) > 1 for fold in folds):
-        for metric in headings_of(task):
-            figures[task.column(metric, "sd")] = _mean(
-                _sd_over_seeds(fold.values(), metric) for fold in folds
-            )
     if next(iter(folds[0])).swept is not None:
         values = " | ".join(" ".join(str(job.swept) for job in fold) for fold in folds)
         figures[f"chosen_{Sweep.setting}s"] = values
@@ -270,6 +204,7 @@ def human_row(scorer: Scorer, folds: Iterable[int]) -> Row | None:
     human, tests = scorer.info.human, scorer.info.manifest.tests
     if not all(key in human for fold in folds for key in tests[fold]):
         return None
-    row = Row("human", kind="human", items={fold: {key: human[key] for key in tests[fold]} for fold in folds})
+    scores = Measurements({fold: FoldScores.of([{key: human[key] for key in tests[fold]}]) for fold in folds})
+    row = Row("human", kind="human", scores=scores)
     row.summarise(scorer.benchmark.task)
     return row

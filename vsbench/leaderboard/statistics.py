@@ -1,70 +1,93 @@
-"""Intervals and paired tests over videos. Each video is one unit, however many folds test it."""
+"""Intervals and paired tests, as pure functions of arrays.
 
-from functools import lru_cache
-from statistics import NormalDist
+Chance enters a figure through the videos that were tested, and through the seeds, each of which moves all
+videos together. So a row is a (seeds, units) array, where a unit is one video, however many folds test it.
+Each unit has a weight, and the row's figure is the weighted mean.
+"""
+
+import math
+from typing import NamedTuple
 
 import numpy as np
 
 from vsbench.api import Array
 
-DRAWS = 4000
 LEVEL = 0.05
-MOST_RESAMPLED = 5000
-"""With more units, the draws would only approximate the normal distribution, so that is used directly."""
-_BLOCK = 2**17
+FEWEST_UNITS = 5
+"""With fewer, an interval would rest on little but the assumption that the values are normal."""
+ROUNDING = 1e-9
+"""The least standard error, so that rows which differ only by rounding are not told apart."""
 
 
-@lru_cache(maxsize=4)
-def _resamples(units: int) -> list[Array]:
-    """(DRAWS, units) in blocks: how often each resample holds each unit. All rows share these draws."""
-    rng, blocks = np.random.default_rng(0), []
-    for draws in _block_sizes(units):
-        picks = rng.integers(units, size=(draws, units)) + units * np.arange(draws)[:, None]
-        blocks.append(np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape).astype(np.uint8))
-    return blocks
+class Estimate(NamedTuple):
+    """A mean, its interval, and the p-value of its being zero. With too few units, the last three are NaN."""
+
+    mean: float
+    low: float
+    high: float
+    p_value: float
 
 
-@lru_cache(maxsize=4)
-def _signs(units: int) -> list[Array]:
-    """(DRAWS, units) of -1 and 1, in blocks."""
-    rng = np.random.default_rng(0)
-    return [rng.integers(2, size=(draws, units)).astype(np.int8) * 2 - 1 for draws in _block_sizes(units)]
+class _Spread(NamedTuple):
+    """Two variances of one row's mean."""
+
+    over_seeds: float
+    """From how much the seeds' own means differ."""
+    residual: float
+    """The part of that which differs from unit to unit, and so is in the variance over units too."""
+    freedom: int
 
 
-def _block_sizes(units: int) -> list[int]:
-    most = _BLOCK // max(units, 1)
-    return [min(most, DRAWS - done) for done in range(0, DRAWS, most)]
+def interval(values: Array, weights: Array) -> Estimate:
+    """The weighted mean of (seeds, units) values, with its 95% interval."""
+    return paired_test(values, np.zeros((1, len(weights))), weights)
 
 
-def _times(blocks: list[Array], columns: Array) -> Array:
-    return np.concatenate([block.astype(np.float64) @ columns for block in blocks])
+def paired_test(first: Array, second: Array, weights: Array, rows: int = 2) -> Estimate:
+    """The first row minus the second, by Student's t. Each may have its own number of seeds.
+
+    The variance is that of the gaps over units, plus each row's main effect of seeds in a two-way analysis.
+    If the two were picked from more `rows`, the interval and the p-value allow for every pair of those
+    (Bonferroni's correction). The interval excludes zero exactly when the p-value is under LEVEL.
+    """
+    from scipy.special import stdtr, stdtrit
+
+    shares, gaps = weights / weights.sum(), first.mean(0) - second.mean(0)
+    mean = float(gaps @ shares)
+    if len(gaps) < FEWEST_UNITS:
+        return Estimate(mean, math.nan, math.nan, math.nan)
+    over_units = max(float(_variance_of_mean(gaps, shares)), ROUNDING**2)
+    spreads = [_spread(values, shares) for values in (first, second) if len(values) > 1]
+    error = math.sqrt(over_units + sum(max(0, each.over_seeds - each.residual) for each in spreads))
+    freedom, pairs = _freedom(over_units, 1 / (shares @ shares) - 1, spreads), math.comb(rows, 2)
+    reach = float(error * stdtrit(freedom, 1 - LEVEL / pairs / 2))
+    p_value = min(1.0, float(2 * pairs * stdtr(freedom, -abs(mean) / error)))
+    return Estimate(mean, mean - reach, mean + reach, p_value)
 
 
-def interval(values: Array, weights: Array) -> tuple[float, float]:
-    """The 95% percentile bootstrap interval of a weighted mean."""
-    if len(values) > MOST_RESAMPLED:
-        mean = float(np.average(values, weights=weights))
-        error = float(np.linalg.norm((values - mean) * weights) / weights.sum())
-        reach = error * NormalDist().inv_cdf(1 - LEVEL / 2)
-        return mean - reach, mean + reach
-    sums, totals = _times(_resamples(len(values)), np.column_stack([values * weights, weights])).T
-    low, high = np.quantile(sums / totals, [LEVEL / 2, 1 - LEVEL / 2])
-    return float(low), float(high)
+def _variance_of_mean(values: Array, shares: Array) -> Array:
+    """Of the weighted mean over the last axis. With equal shares, it is the sample variance / units."""
+    deviations = values - (values @ shares)[..., None]
+    return np.asarray(deviations**2 @ (shares**2 / (1 - shares)))
 
 
-def paired_p(differences: Array, weights: Array) -> float:
-    """The two-sided p-value of a weighted mean difference, by flipping each video's sign at random."""
-    terms = differences * weights
-    if len(terms) > MOST_RESAMPLED and len(terms := terms[terms != 0]) > MOST_RESAMPLED:
-        tails = 2 * NormalDist().cdf(-abs(terms.sum()) / np.linalg.norm(terms))
-        return max(tails, 1 / (1 + DRAWS))
-    extreme = np.abs(_times(_signs(len(terms)), terms)) >= abs(terms.sum()) - 1e-12
-    return float((1 + extreme.sum()) / (1 + DRAWS))
+def _spread(values: Array, shares: Array) -> _Spread:
+    seeds, deviations = len(values), values - values.mean(0)
+    over_seeds, residual = ((deviations @ shares) ** 2).sum(), _variance_of_mean(deviations, shares).sum()
+    return _Spread(over_seeds / seeds / (seeds - 1), residual / seeds / (seeds - 1), seeds - 1)
 
 
-def holm(p_values: Array) -> Array:
-    """Holm's correction of p-values, for making several tests at once."""
-    order = np.argsort(p_values)
-    adjusted = np.empty(len(order))
-    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
-    return np.minimum(adjusted, 1)
+def _freedom(over_units: float, of_units: float, spreads: list[_Spread]) -> float:
+    """Satterthwaite's degrees of freedom, with each variance over seeds at its upper 75% confidence limit.
+
+    A few seeds often agree by luck. Taken at face value, they would then shrink the variance and raise the
+    degrees of freedom at once, which doubles the false alarms against a deterministic row.
+    """
+    from scipy.special import chdtri
+
+    total, uncertainty = over_units, over_units**2 / of_units
+    for over_seeds, residual, freedom in spreads:
+        most = over_seeds * freedom / chdtri(freedom, 0.75)
+        total += max(0, most - residual)
+        uncertainty += most**2 / freedom
+    return max(total**2 / uncertainty, min([of_units, *(each.freedom for each in spreads)]))

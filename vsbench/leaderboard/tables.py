@@ -33,7 +33,7 @@ class Table:
     rows: list[Row] = field(default_factory=list)
     difference: str = ""
     """Added to the title if another table would otherwise have the same one."""
-    paired_rows: Sequence[str] = ()
+    paired_rows: Sequence[Row] = ()
     pairs: list[Paired] = field(default_factory=list)
     """If just two rows were named, the first's figures minus the second's."""
 
@@ -57,9 +57,9 @@ class Table:
     def by_category(self, row: Row) -> Iterator[tuple[str, Row]]:
         """The row on each category that it tested, with its figures and a count of `videos`."""
         for category, keys in self.categories.items():
-            if (part := row.on(keys)).items:
+            if (part := row.on(keys)).scores.folds:
                 part.summarise(self.task)
-                part.figures["videos"] = len({key for items in part.items.values() for key in items})
+                part.figures["videos"] = len(part.scores.keys)
                 yield category, part
 
     @property

@@ -1,11 +1,14 @@
-"""Says in words what a table's paired tests support."""
+"""Says in words what a table's paired tests support.
+
+"Beats" is a promise about methods, so it is said only of two rows whose seeds' spread is known.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
 
-from vsbench.leaderboard.ranking import contenders, p_values
+from vsbench.leaderboard.ranking import contenders, paired
 from vsbench.leaderboard.rows import Row
-from vsbench.leaderboard.statistics import LEVEL
+from vsbench.leaderboard.statistics import FEWEST_UNITS
 from vsbench.leaderboard.tables import Table
 
 MOST_NAMED = 4
@@ -20,43 +23,61 @@ def findings(table: Table) -> list[str]:
     outcomes = defaultdict(list)
     for metric in table.task.contested:
         if len(ranked := contenders(table.rows, metric)) > 1:
-            outcome = f"{_lead(table, ranked, metric)} {_against_references(table, ranked, metric)}"
-            outcomes[outcome.strip()].append(table.task.metrics[metric])
+            outcomes[_verdict(table, ranked, metric)].append(table.task.metrics[metric])
     return [f"In {listing(headings)}, {outcome}" for outcome, headings in outcomes.items()]
 
 
-def _lead(table: Table, ranked: Sequence[Row], metric: str) -> str:
-    best, *others = ranked
-    tied = [row.name for row in others if row.figures[table.task.column(metric, "tied_with_best")]]
-    count = len(best.units(metric)[0])
-    videos = f"{count:,} video{'s' * (count > 1)}"
-    if not tied:
-        rivals = others[0].name if len(others) == 1 else "every other ranked row"
-        return f"{best.name} beats {rivals} on these {videos}."
-    rivals = listing(tied, "or") if len(tied) <= MOST_NAMED else f"{len(tied)} other rows"
-    return f"{best.name} leads, but {videos} can't tell it from {rivals}."
+def _verdict(table: Table, ranked: Sequence[Row], metric: str) -> str:
+    count = len(ranked[0].scores.units(metric).keys)
+    if count < FEWEST_UNITS:
+        return f"{ranked[0].name} leads, but a test needs {FEWEST_UNITS} videos, and there are only {count}."
+    return " ".join([_lead(table, ranked, metric, count), *_against_references(table, ranked, metric)])
 
 
-def _against_references(table: Table, ranked: Sequence[Row], metric: str) -> str:
-    """The best method is tested against all ranked rows, so this agrees with the table's marks for ties."""
-    references = [row.name for row in ranked if row.kind == "reference"]
-    best = next((row for row in ranked if row.kind != "reference"), None)
-    if not (best and references):
-        return ""
-    others = [row for row in ranked if row is not best]
-    unbeaten = [
-        row.name
-        for row, p_value in zip(others, p_values(best, others, metric), strict=True)
-        if row.kind == "reference" and (p_value >= LEVEL or row.figures[metric] > best.figures[metric])
-    ]
-    subject = "It" if best is ranked[0] else f"The best method, {best.name},"
-    several, blind = len(references) > 1, set(references) <= set(table.task.blind)
-    group = f"the {len(references)} references" if several else f"the reference {references[0]}"
-    group += f", which never look{'' if several else 's'} at a pixel" * blind
-    if not unbeaten:
-        return f"{subject} beats {'each of ' * several}{group}."
-    if unbeaten == references:
-        return f"{subject} is not shown to beat {'any of ' * several}{group}."
-    return (
-        f"{subject} beats only {len(references) - len(unbeaten)} of {group}: not {listing(unbeaten, 'or')}."
-    )
+def _names(rows: Sequence[Row], last: str, kind: str) -> str:
+    return listing([row.name for row in rows], last) if len(rows) <= MOST_NAMED else f"{len(rows)} {kind}"
+
+
+def _lead(table: Table, ranked: Sequence[Row], metric: str, count: int) -> str:
+    (best, *others), videos = ranked, f"{count:,} videos"
+    if tied := [row for row in others if row.figures[table.task.column(metric, "tied_with_best")]]:
+        subject = f"one run of {best.name}" if best.single_run else best.name
+        return f"{subject} leads, but {videos} can't tell it from {_names(tied, 'or', 'other rows')}."
+    rivals = others[0].name if len(others) == 1 else "every other ranked row"
+    if best.single_run:
+        return f"one run of {best.name} leads {rivals} on these {videos}. Another seed might not."
+    if single := [row for row in others if row.single_run]:
+        alone = _names(single, "and", "of them")
+        return f"{best.name} leads {rivals} on these {videos}, but there is only one run of {alone}."
+    return f"{best.name} beats {rivals} on these {videos}."
+
+
+def _against_references(table: Table, ranked: Sequence[Row], metric: str) -> list[str]:
+    """The tests have the same correction as the table's marks for ties, and so agree with those."""
+    references = [row for row in ranked if row.kind == "reference"]
+    methods = [row for row in ranked if row.kind != "reference"]
+    if not (methods and references):
+        return []
+
+    def ahead(row: Row, other: Row) -> bool:
+        pair = paired(row, other, metric, len(ranked))
+        return bool(pair and pair.significant and pair.difference > 0)
+
+    best, strongest = methods[0], references[0]
+    named = strongest.name + ", which never looks at the video" * (strongest.name in table.task.blind)
+    behind = [row for row in methods if not ahead(row, strongest)]
+    if best in behind:
+        return [f"As far as these videos can tell, {best.name} is no better than {named}."]
+    verb = "leads" if best.single_run or any(row.single_run for row in references) else "beats"
+    subject = f"One run of {best.name}" if best.single_run else best.name
+    if unbeaten := [row for row in references if not ahead(best, row)]:
+        claim = f"the strongest reference, {named}, but can't be told from {_names(unbeaten, 'or', 'others')}"
+    else:
+        claim = (
+            f"every reference, even the strongest, {named}" if references[1:] else f"the reference {named}"
+        )
+    sentences = [f"{subject} {verb} {claim}."]
+    if behind:
+        subjects = f"{_names(behind, 'and', 'other methods')} {'are' if behind[1:] else 'is'}"
+        sentences.append(f"As far as these videos can tell, {subjects} no better than {strongest.name}.")
+    return sentences

@@ -106,7 +106,8 @@ class Section:
         """The first metric of each item, for the featured rows and the annotators."""
         metric = next(iter(self.table.task.metrics))
         rows = self.featured + [row for row in self.measured if row.kind == "human"]
-        return [(row, dict(zip(*row.units(metric)[:2], strict=True))) for row in rows]
+        units = [(row, row.scores.units(metric)) for row in rows]
+        return [(row, dict(zip(each.keys, each.values.mean(0), strict=True))) for row, each in units]
 
     @cached_property
     def order(self) -> list[str]:

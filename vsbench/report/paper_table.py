@@ -75,9 +75,11 @@ class PaperTable:
     def legend(self, tie: str) -> list[str]:
         legend = [
             "Means over folds and seeds, with the SD over seeds where there are several. Bold is the best "
-            f"ranked row of a column. {tie} rows are tied with it (paired test over videos, with Holm's "
-            "correction, at the 5% level)."
+            f"ranked row of a column. {tie} rows are tied with it (paired t-test over videos and seeds at "
+            "the 5% level, with Bonferroni's correction for all pairs of rows)."
         ]
+        if any(row.single_run for table, _ in self.groups for row in table.rows):
+            legend.append("For a row with one run, the test covers only the videos.")
         if any("oracle" in group.columns.values() for group in self.groups):
             legend.append("oracle picks each run's epoch on the test labels.")
         return legend + [f"{table.title}: {note}" for table, _ in self.groups for note in table.notes]

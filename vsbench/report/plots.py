@@ -80,7 +80,10 @@ def ranking(figure: Figure, table: Table, rows: Sequence[Row], metrics: Sequence
         look: dict[str, Any] = {"ha": "right", "va": "center", "weight": "normal" if row else "bold"}
         first.text(-0.05 / wide, y, label, transform=first.get_yaxis_transform(), **look)
     _title(
-        figure, table, *_fewer_folds(table, rows), "95% intervals over videos. Filled: best, or tied with it."
+        figure,
+        table,
+        *_fewer_folds(table, rows),
+        "95% intervals over videos and seeds. Filled: best, or tied with it.",
     )
 
 
@@ -141,8 +144,8 @@ def _fewer_folds(table: Table, rows: Sequence[Row]) -> list[str]:
     assert table.scorer
     total, names = len(table.scorer.info.manifest.tests), defaultdict(list)
     for row in rows:
-        if len(row.items) < total:
-            names[len(row.items)].append(row.name)
+        if len(row.scores.folds) < total:
+            names[len(row.scores.folds)].append(row.name)
     return [
         f"{'Only' if len(own) == len(rows) else listing(own) + ': only'} {count} of {total} folds."
         for count, own in names.items()

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 CHOICES = ("chosen_deltas", "chosen_epochs")
 COST = ("train_seconds", "parameters", "multiply_adds", "score_seconds", "score_bytes")
 STABILITY = ("change", "tail_slope", "tail_volatility", "regret_auc", "monotonicity", "total_variation")
+PAIRED = ("versus", "difference", "difference_low", "difference_high", "difference_p")
 _COUNTS = ("seeds", "folds", "rank", "parameters", "multiply_adds", "score_bytes")
 
 
@@ -30,6 +31,7 @@ def _identity(table: Table, row: Row) -> dict[str, Any]:
         "labels": row.labels,
         "uses_test_labels": row.uses_test_labels,
         "variant": row.variant,
+        "single_run": row.single_run,
     }
 
 
@@ -62,16 +64,16 @@ def _records(board: Leaderboard) -> Iterator[dict[str, Any]]:
         names = ["seeds", "folds", *table.task.metrics, *derived, "rank", "tied_with_best", "p_value"]
         names += [name for name in table.metrics if name not in table.task.metrics]
         names += [*CHOICES, *COST, *STABILITY, "hardware", "all_settings", *_other_statistics(table.task)]
+        tested = table.metrics if table.pairs else table.task.contested
+        names += [table.task.column(metric, name) for metric in tested for name in PAIRED]
         for row in table.rows:
             made = row_provenance(row.request, [each.provenance for each in row.chosen.values()])
             if board.per_video:
-                for fold, items in row.items.items():
-                    for key, values in items.items():
-                        own = {"fold": fold, "video": key, "name": table.name_of(key)}
-                        own |= {"category": table.category_of(key)} if table.categories else {}
-                        own |= {name: values.get(name) for name in table.metrics}
-                        own["seeds"] = row.figures.get("seeds")
-                        yield _identity(table, row) | own | _origin(table) | made
+                for fold, key, values in row.scores.by_item(table.metrics):
+                    own: dict[str, Any] = {"fold": fold, "video": key, "name": table.name_of(key)}
+                    own |= {"category": table.category_of(key)} if table.categories else {}
+                    own |= values | {"seeds": row.figures.get("seeds")}
+                    yield _identity(table, row) | own | _origin(table) | made
             elif board.per_category:
                 for category, part in table.by_category(row):
                     own = {"category": category, "videos": part.figures["videos"]}
@@ -81,7 +83,8 @@ def _records(board: Leaderboard) -> Iterator[dict[str, Any]]:
                 own = {name: row.figures.get(name) for name in names} | {"notes": "; ".join(row.notes)}
                 first = next(iter(table.metrics))
                 own |= {
-                    f"{first}_{name}": row.on(keys).mean(first) for name, keys in table.categories.items()
+                    f"{first}_{name}": row.scores.on_items(keys).mean(first)
+                    for name, keys in table.categories.items()
                 }
                 yield _identity(table, row) | own | _origin(table) | made
 

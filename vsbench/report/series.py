@@ -73,7 +73,9 @@ def apart_from_delta(table: Table, row: Row) -> str:
     assert row.request
     request, setting = row.request, table.protocol.sweep.setting
     others = sorted((name, value) for name, value in request.settings.items() if name != setting)
-    return repr([row.method, request.source, request.precision, request.streams, sorted(row.items), others])
+    return repr(
+        [row.method, request.source, request.precision, request.streams, sorted(row.scores.folds), others]
+    )
 
 
 def examples(

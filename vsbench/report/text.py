@@ -9,6 +9,7 @@ from typing import Any
 from vsbench.core.registry import metrics_of, registry
 from vsbench.leaderboard.ranking import contenders
 from vsbench.leaderboard.rows import Row
+from vsbench.leaderboard.statistics import FEWEST_UNITS, LEVEL
 from vsbench.leaderboard.tables import Leaderboard, Table
 from vsbench.report.findings import findings, listing
 from vsbench.report.records import CHOICES, COST, STABILITY
@@ -35,6 +36,8 @@ def number(value: Any, name: str = "", sign: str = "", brief: bool = False) -> s
         return value or ""
     if math.isnan(value):
         return ""
+    if name == "p_value" and float(f"{value:.3g}") == LEVEL > value:
+        return "0.0499"  # rounding must not carry it over the line
     if name in (*COST, *STABILITY, "p_value"):
         return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
     known = registry().entries["metric"].get(name)
@@ -43,8 +46,8 @@ def number(value: Any, name: str = "", sign: str = "", brief: bool = False) -> s
 
 
 def interval(table: Table, row: Row, metric: str) -> str:
-    ends = (row.figures.get(table.task.column(metric, end)) for end in ("low", "high"))
-    return " to ".join(number(end, metric, brief=True) for end in ends if end is not None)
+    ends = (table.task.column(metric, end) for end in ("low", "high"))
+    return " to ".join(number(row.figures[end], metric, brief=True) for end in ends if row.has(end))
 
 
 def standing(table: Table, row: Row, metric: str) -> str:
@@ -83,7 +86,7 @@ def standings(table: Table, metrics: Mapping[str, str]) -> TextTable:
     cells = []
     for row in table.rows:
         figures = dict(row.figures)
-        if f"{stem}_low" in figures:
+        if row.has(f"{stem}_low"):
             figures["interval"] = f"{figures[f'{stem}_low']:.1f}-{figures[f'{stem}_high']:.1f}"
         cells.append({name: number(figures.get(name), name) for name in columns})
     shown = [name for name in columns if name == first or any(each[name] for each in cells)]
@@ -169,11 +172,14 @@ def categories(table: Table) -> TextTable:
     rows = [
         [
             row_title(row),
-            *(number(row.on(keys).mean(first), first, brief=True) for keys in table.categories.values()),
+            *(
+                number(row.scores.on_items(keys).mean(first), first, brief=True)
+                for keys in table.categories.values()
+            ),
         ]
         for row in table.rows
     ]
-    note = "A category has few videos, so these are rough. `compare --per-category` gives intervals."
+    note = "A category has few videos, so these are rough. `compare --per-category` gives every metric."
     return TextTable(
         f"{heading} by category", ["method", *table.categories], [row for row in rows if any(row[1:])], [note]
     )
@@ -208,10 +214,9 @@ def details(table: Table) -> list[TextTable]:
 
 def per_video(table: Table, metrics: Mapping[str, str]) -> TextTable:
     rows = [
-        [row_title(row), table.caption(key), str(fold), *(number(values.get(name), name) for name in metrics)]
+        [row_title(row), table.caption(key), str(fold), *(number(values[name], name) for name in metrics)]
         for row in table.rows
-        for fold, items in row.items.items()
-        for key, values in items.items()
+        for fold, key, values in row.scores.by_item(metrics)
     ]
     headings = ["method", "video", "fold", *metrics.values()]
     return TextTable(f"Each video: {table.title}", headings, rows, text_columns=2)
@@ -224,12 +229,16 @@ def difference(table: Table, metrics: Mapping[str, str]) -> TextTable:
         mean, low, high = (
             number(value, each.metric, "+") for value in (each.difference, each.low, each.high)
         )
-        rows.append([metrics[each.metric], mean, f"{low} to {high}", f"{each.p_value:.4f}"])
+        rows.append([metrics[each.metric], mean, low and f"{low} to {high}", number(each.p_value, "p_value")])
     largest = sorted(pairs[0].by_item.items(), key=lambda item: -abs(item[1]))[:MOST_DIFFERENT]
     videos = ", ".join(f"{table.caption(key)} ({gap:+.1f})" for key, gap in largest)
-    note = f"They differ most in {rows[0][0]} on {videos}."
-    title = f"Paired: {' minus '.join(table.paired_rows)}"
-    return TextTable(title, ["", "difference", "95%", "p"], rows, [note])
+    notes = [f"They differ most in {rows[0][0]} on {videos}."]
+    if math.isnan(pairs[0].p_value):
+        notes.append(f"An interval and a test need at least {FEWEST_UNITS} videos.")
+    elif single := [row.name for row in table.paired_rows if row.single_run]:
+        notes.append(f"There is only one run of {listing(single)}, so another seed might change the outcome.")
+    title = f"Paired: {' minus '.join(row.name for row in table.paired_rows)}"
+    return TextTable(title, ["", "difference", "95%", "p"], rows, notes)
 
 
 def text_tables(board: Leaderboard, table: Table, everything: bool = True) -> list[TextTable]:

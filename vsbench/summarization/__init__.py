@@ -26,7 +26,7 @@ class Summarization(Task):
     metrics = {each.name: each.heading or each.name for each in MAIN}  # noqa: RUF012
     stem = "f"
     definitions = {each.name: each.description for each in MAIN}  # noqa: RUF012
-    controls = ("f_shifted",)
+    controls = ("f_shifted", "tau_content")
     blind = ("random", "constant", "position", "short-shots", "early", "blind")
 
     def describe(self, protocol: Protocol) -> str:

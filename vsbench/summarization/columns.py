@@ -15,7 +15,7 @@ MAIN = [
         "f_shifted",
         lambda each: each.f_scores[1:].mean(),
         "F after the method's scores are moved in time, so that they no longer match the pictures. "
-        "F minus shift is the part of F that comes from the video's content.",
+        "F minus shift is what their timing earned. Rules that never look at the video earn that too.",
         "shift",
         decimals=2,
     ),
@@ -29,6 +29,13 @@ MAIN = [
         "rho",
         lambda each: each.ranks[1],
         "Spearman's rank correlation. It is read like tau, and is usually a little further from 0.",
+    ),
+    Metric(
+        "tau_content",
+        lambda each: each.truth.ranks(each.truth.content(each.stored[None]))[0][0],
+        "Tau of what is left of the scores once a moment's position in the video and the length of its shot "
+        "are accounted for. Rules that use only those two get 0.",
+        "content",
     ),
 ]
 OTHERS = [

@@ -8,6 +8,7 @@ import numpy as np
 
 from vsbench.api import Array, Video
 from vsbench.api.protocol import Protocol
+from vsbench.signals import blind_ranks, mean_ranks
 from vsbench.summarization.datasets.labels import Labels
 from vsbench.summarization.metrics.correlation import Annotators, MeanSummary
 from vsbench.summarization.metrics.fscore import against_others, f_scores, reduce, shifted
@@ -15,6 +16,7 @@ from vsbench.summarization.metrics.knapsack import ShotMeans, budget_frames, kna
 from vsbench.summarization.metrics.precision import average_precision, segment_means
 
 RANDOM_DRAWS = 100
+NO_CONTENT = 1e-6
 
 
 class GroundTruth:
@@ -71,6 +73,23 @@ class GroundTruth:
 
     def at_picks(self, scores: Array) -> Array:
         return scores if scores.shape[-1] == self.video.steps else scores[..., self.video.picks]
+
+    @cached_property
+    def _blind(self) -> tuple[Array, Array]:
+        """(3, steps) a constant and the two ranks of the reference `blind`, and their pseudo-inverse."""
+        terms = np.vstack([np.ones(self.video.steps), blind_ranks(self.video)])
+        return terms, np.linalg.pinv(terms, rtol=1e-10)
+
+    def content(self, scores: Array) -> Array:
+        """(sets, steps) the scores' ranks, less their least-squares fit on position and shot length."""
+        if self.scores is None or scores.dtype == bool:
+            return scores
+        (terms, inverse), ranks = self._blind, np.array([mean_ranks(row) for row in self.at_picks(scores)])
+        # Not a matrix product, which may round equal steps differently, and so break their ties.
+        left = ranks - ((ranks @ inverse)[:, :, None] * terms).sum(1)
+        # The rank of a sum is not linear in its terms, so the fit alone would leave `blind` a trace.
+        is_blind = (ranks == mean_ranks(terms.sum(0))).all(1, keepdims=True)
+        return np.where(is_blind | (np.abs(left) < NO_CONTENT), 0, left)
 
     def ranks(self, scores: Array) -> tuple[Array, Array]:
         if self.annotators is None or scores.dtype == bool:

@@ -130,10 +130,12 @@ class SummaryJudge(Judge):
         truth = self.ground_truth[key]
         if len(truth.summaries) < 2:
             return None
-        row = {"f_score": truth.human_f, **dict.fromkeys(("f_shifted", "tau", "rho"), math.nan)}
+        row = {each.name: math.nan for each in MAIN} | {"f_score": truth.human_f}
         if truth.annotators and len(truth.annotators.scores) > 1:
             tau, rho = truth.annotators.correlate(truth.annotators.scores)
-            row |= {"tau": float(against_others(tau).mean()), "rho": float(against_others(rho).mean())}
+            content, _ = truth.annotators.correlate(truth.content(truth.annotators.scores))
+            pairs = {"tau": tau, "rho": rho, "tau_content": content}
+            row |= {name: float(against_others(values).mean()) for name, values in pairs.items()}
         return row
 
     def show(self, key: str, predictions: Mapping[str, Any], figure: Figure) -> None:

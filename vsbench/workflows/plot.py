@@ -116,7 +116,7 @@ def _only(found: list[Choice], kind: str, protocols: Sequence[Protocol]) -> Choi
         )
     rows = next(rows for table, rows in found if table is meant[0])
     for row in rows:
-        if not row.items:
+        if not row.scores.folds:
             raise UserError(f"{row.name} has no figures ({'; '.join(row.notes)}). Run it again.")
     return meant[0], rows
 
@@ -138,7 +138,7 @@ def _predictions(
 def _default_rows(kind: str, table: Table) -> list[Row]:
     stored = [row for row in table.rows if row.chosen]
     if kind == "ranking":
-        return [row for row in table.rows if row.items]
+        return [row for row in table.rows if row.scores.folds]
     if kind == "delta":
         return [row for row in stored if series.sweep(table, row)]
     if kind == "curves":
