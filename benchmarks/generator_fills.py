@@ -23,7 +23,8 @@ from vsbench_trsum.config import TrSumConfig
 from vsbench_trsum.generator import GeneratorTrainer, trained_generator
 from vsbench_trsum.model import Generator, restored
 from vsbench_trsum.projection import projection_in
-from vsbench_trsum.reconstruction import frame_losses, losses_of
+from vsbench_trsum.reconstruction import losses_of
+from vsbench_trsum.shared.losses import frame_losses
 
 
 def fills(

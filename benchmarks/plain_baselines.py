@@ -16,15 +16,13 @@ from vsbench import Array, Context, Video, Weights
 from vsbench.compute import load_weights, weights_of
 from vsbench.signals import unit_range
 from vsbench_baselines.casum import CaSum
-from vsbench_baselines.config import (
-    CaSumConfig,
-    DrDsnConfig,
-    ReinforceConfig,
-    SegSumConfig,
-    SumIndConfig,
-    VasNetConfig,
-)
 from vsbench_baselines.drdsn import Dsn
+from vsbench_baselines.entries.casum import CaSumConfig
+from vsbench_baselines.entries.drdsn import DrDsnConfig
+from vsbench_baselines.entries.reinforce_family import ReinforceConfig
+from vsbench_baselines.entries.segsum import SegSumConfig
+from vsbench_baselines.entries.sumind import SumIndConfig
+from vsbench_baselines.entries.vasnet import VasNetConfig
 from vsbench_baselines.sumind import SumInd
 from vsbench_baselines.vasnet import VasNet
 

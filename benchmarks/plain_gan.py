@@ -16,8 +16,13 @@ from torch.nn import functional as F
 
 from vsbench import Video, Weights
 from vsbench.compute import load_weights, weights_of
+from vsbench_baselines.entries.ac_sumgan import AcConfig
+from vsbench_baselines.entries.csnet import CsNetConfig
+from vsbench_baselines.entries.gan_family import GanConfig
+from vsbench_baselines.entries.sum_sr import SumSrConfig
+from vsbench_baselines.entries.sumgan import SumGanConfig
+from vsbench_baselines.entries.sumgan_aae import AaeConfig
 from vsbench_baselines.gan import ac_sumgan as ac
-from vsbench_baselines.gan import config as configs
 from vsbench_baselines.gan import sum_sr as sr
 from vsbench_baselines.gan.csnet import ChunkStrideScorer
 from vsbench_baselines.gan.networks import AttentionAutoencoder, Scorer, SumGan, VariationalAutoencoder
@@ -75,7 +80,7 @@ def step(optimizer: torch.optim.Adam, loss: Tensor, model: nn.Module) -> None:
     optimizer.step()
 
 
-def three_adams(model: SumGan, config: configs.GanConfig) -> list[torch.optim.Adam]:
+def three_adams(model: SumGan, config: GanConfig) -> list[torch.optim.Adam]:
     return [
         adam(config.lr, model.scorer, model.autoencoder.encoder),
         adam(config.lr, model.scorer.compress, model.autoencoder.decoder),
@@ -83,10 +88,10 @@ def three_adams(model: SumGan, config: configs.GanConfig) -> list[torch.optim.Ad
     ]
 
 
-def sumgan_sl(videos: Sequence[Video], config: configs.GanConfig, seed: int) -> Iterator[Weights]:
+def sumgan_sl(videos: Sequence[Video], config: GanConfig, seed: int) -> Iterator[Weights]:
     inputs, width = [torch.tensor(video.features) for video in videos], config.width
     scorer = Scorer(inputs[0].shape[1], width)
-    if isinstance(config, configs.AaeConfig):
+    if isinstance(config, AaeConfig):
         model = SumGan(scorer, AttentionAutoencoder(width, width))
     else:
         model = SumGan(scorer, VariationalAutoencoder(width, np.random.default_rng(seed)))
@@ -103,8 +108,8 @@ def sumgan_sl(videos: Sequence[Video], config: configs.GanConfig, seed: int) -> 
         yield weights_of(scorer)
 
 
-def sumgan(videos: Sequence[Video], config: configs.SumGanConfig, seed: int) -> Iterator[Weights]:
-    inputs, is_csnet = [torch.tensor(v.features) for v in videos], isinstance(config, configs.CsNetConfig)
+def sumgan(videos: Sequence[Video], config: SumGanConfig, seed: int) -> Iterator[Weights]:
+    inputs, is_csnet = [torch.tensor(v.features) for v in videos], isinstance(config, CsNetConfig)
     scorer = (ChunkStrideScorer if is_csnet else Scorer)(inputs[0].shape[1], config.width)
     model = SumGan(scorer, VariationalAutoencoder(config.width, np.random.default_rng(seed))).eval()
     optimizers = three_adams(model, config)
@@ -151,7 +156,7 @@ def episode(actor: ac.Perceptron, scores: Tensor, noise: Tensor) -> Iterator[tup
         state = state.index_fill(0, action, 0)
 
 
-def ac_sumgan(videos: Sequence[Video], config: configs.AcConfig, seed: int) -> Iterator[Weights]:
+def ac_sumgan(videos: Sequence[Video], config: AcConfig, seed: int) -> Iterator[Weights]:
     inputs, rng = [torch.tensor(video.features) for video in videos], np.random.default_rng(seed)
     summarizer = ac.Summarizer(inputs[0].shape[1], config.width)
     model = SumGan(summarizer.scorer, VariationalAutoencoder(config.width, rng)).eval()
@@ -198,7 +203,7 @@ def ac_sumgan(videos: Sequence[Video], config: configs.AcConfig, seed: int) -> I
         yield {name: each for name, each in weights_of(summarizer).items() if name != "episode_seed"}
 
 
-def sum_sr(videos: Sequence[Video], config: configs.SumSrConfig, seed: int) -> Iterator[Weights]:
+def sum_sr(videos: Sequence[Video], config: SumSrConfig, seed: int) -> Iterator[Weights]:
     inputs, rng = [torch.tensor(video.features) for video in videos], np.random.default_rng(seed)
     selector, reconstructor = (
         part(inputs[0].shape[1], config.width) for part in (sr.Selector, sr.Reconstructor)

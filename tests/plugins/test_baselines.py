@@ -19,7 +19,11 @@ from vsbench.signals import contrastive_terms, unit_range
 from vsbench.summarization.datasets.features import read_videos
 from vsbench.summarization.samples import random_video
 from vsbench_baselines import casum, concentration, drdsn, indrnn, lstm, narrowing, reinforce, segsum, sumind
-from vsbench_baselines.config import CaSumConfig, DrDsnConfig, SegSumConfig, SumIndConfig, VasNetConfig
+from vsbench_baselines.entries.casum import CaSumConfig
+from vsbench_baselines.entries.drdsn import DrDsnConfig
+from vsbench_baselines.entries.segsum import SegSumConfig
+from vsbench_baselines.entries.sumind import SumIndConfig
+from vsbench_baselines.entries.vasnet import VasNetConfig
 
 
 def scores_of(name, video):

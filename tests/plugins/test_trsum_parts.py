@@ -14,11 +14,11 @@ from vsbench.compute.counting import Counter
 from vsbench.summarization.samples import random_video
 from vsbench_trsum import masking, windows
 from vsbench_trsum.config import PaperConfig, TrSumConfig
-from vsbench_trsum.generator import learning_rate
 from vsbench_trsum.model import Summarizer
 from vsbench_trsum.policy import advantages, move_baselines, nearby_mean, policy_logits, policy_loss
 from vsbench_trsum.projection import fit_projection, project
-from vsbench_trsum.reconstruction import FrameTerms, frame_losses
+from vsbench_trsum.shared.losses import FrameTerms, frame_losses
+from vsbench_trsum.shared.optimizer import learning_rate
 
 
 @pytest.mark.parametrize("config", [PaperConfig(), TrSumConfig(width=0)])

@@ -10,7 +10,7 @@ from vsbench import Array, Checkpoint, Context, Video, Weights
 from vsbench.compute import dtype_of, load_weights, tensor
 from vsbench_baselines.attention import AttentionNetwork
 from vsbench_baselines.concentration import Batch, concentrate
-from vsbench_baselines.config import CaSumConfig
+from vsbench_baselines.entries.casum_family import ConcentrationConfig
 from vsbench_baselines.narrowing import BASIS, narrowed, principal_basis
 from vsbench_baselines.scoring import adam, product, score_rows
 
@@ -21,7 +21,7 @@ KEEP = 2048
 
 
 class CaSum(AttentionNetwork):
-    def __init__(self, dim: int, config: CaSumConfig, seed: int = 0) -> None:
+    def __init__(self, dim: int, config: ConcentrationConfig, seed: int = 0) -> None:
         super().__init__(dim, config.dropout, seed, traits=2)
         self.block = config.block
         for norm in (self.norm1, self.norm2):
@@ -57,7 +57,7 @@ def predict(model: CaSum, basis: Weights, rows: Array) -> Array:
 
 
 def train_on_length(
-    videos: Sequence[Array], config: CaSumConfig, context: Context, rate: Callable[[int], float]
+    videos: Sequence[Array], config: ConcentrationConfig, context: Context, rate: Callable[[int], float]
 ) -> Iterator[tuple[Callable[[Array], Array], dict[str, float], Callable[[], Weights]]]:
     """Trains on (rows, dim) arrays, at `rate(epoch)`. Yields what a Checkpoint needs, for such arrays."""
     basis = principal_basis(videos, config.width, context.seed)
@@ -88,7 +88,7 @@ def train_on_length(
         yield partial(predict, model, basis), {"loss": total.item() / len(videos)}, weights
 
 
-def restored(weights: Weights, config: CaSumConfig, context: Context) -> Callable[[Array], Array]:
+def restored(weights: Weights, config: ConcentrationConfig, context: Context) -> Callable[[Array], Array]:
     own = dict(weights)
     basis = {BASIS: own.pop(BASIS)} if config.width else {}
     model = CaSum(len(own["key.weight"]), config)
@@ -100,11 +100,11 @@ def by_step(scores_of: Callable[[Array], Array], video: Video) -> Array:
     return scores_of(video.features)
 
 
-def fit(train: Sequence[Video], config: CaSumConfig, context: Context) -> Iterator[Checkpoint]:
+def fit(train: Sequence[Video], config: ConcentrationConfig, context: Context) -> Iterator[Checkpoint]:
     videos = [video.features for video in train]
     for scores_of, stats, weights in train_on_length(videos, config, context, lambda _: config.lr):
         yield Checkpoint(partial(by_step, scores_of), stats, weights)
 
 
-def load(weights: Weights, config: CaSumConfig, context: Context) -> Checkpoint:
+def load(weights: Weights, config: ConcentrationConfig, context: Context) -> Checkpoint:
     return Checkpoint(partial(by_step, restored(weights, config, context)))

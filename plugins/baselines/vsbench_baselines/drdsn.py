@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from vsbench import Checkpoint, Context, Video, Weights
 from vsbench.compute import tensor
 from vsbench_baselines import lstm, reinforce
-from vsbench_baselines.config import DrDsnConfig
+from vsbench_baselines.entries.drdsn import DrDsnConfig
 from vsbench_baselines.scoring import adam, descend, head_logits, restored, score
 
 

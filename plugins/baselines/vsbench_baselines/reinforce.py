@@ -9,7 +9,7 @@ from torch.nn import functional as F
 
 from vsbench import Context
 from vsbench.compute import tensor
-from vsbench_baselines.config import ReinforceConfig
+from vsbench_baselines.entries.reinforce_family import ReinforceConfig
 
 NEAREST = 32
 ROWS = 1024

@@ -7,7 +7,7 @@ import numpy as np
 
 from vsbench import Array, Checkpoint, Context, Video, Weights
 from vsbench_baselines import casum
-from vsbench_baselines.config import SegSumConfig
+from vsbench_baselines.entries.segsum import SegSumConfig
 from vsbench_baselines.scoring import shot_spans
 
 

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from vsbench import Checkpoint, Context, Video, Weights
 from vsbench.compute import dtype_of, tensor, weights_of
 from vsbench_baselines import indrnn, reinforce
-from vsbench_baselines.config import SumIndConfig
+from vsbench_baselines.entries.sumind import SumIndConfig
 from vsbench_baselines.scoring import CLIP, adam, descend, head_logits, restored, score, shot_spans
 
 

@@ -12,7 +12,7 @@ from vsbench import Checkpoint, Context, Video, Weights
 from vsbench.compute import dtype_of, tensor
 from vsbench.signals import unit_range
 from vsbench_baselines.attention import AttentionNetwork
-from vsbench_baselines.config import VasNetConfig
+from vsbench_baselines.entries.vasnet import VasNetConfig
 from vsbench_baselines.scoring import adam, descend, product, restored, score
 
 SCALE = 0.06

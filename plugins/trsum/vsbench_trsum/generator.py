@@ -1,36 +1,21 @@
 """The first stage: the generator learns to fill in masked frames (section III-B)."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import fields
-from functools import partial
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from vsbench import Context, Video, Weights
-from vsbench.compute import MasterOptimizer, dtype_of, tensor
+from vsbench.compute import tensor
 from vsbench_trsum import masking, windows
-from vsbench_trsum.config import GeneratorConfig, ReconstructionConfig
+from vsbench_trsum.config import GeneratorConfig
 from vsbench_trsum.model import Generator
 from vsbench_trsum.reconstruction import reconstruct
+from vsbench_trsum.shared.optimizer import adamw, learning_rate
 from vsbench_trsum.trainer import Trainer
 from vsbench_trsum.windows import NOTHING
-
-
-def learning_rate(epoch: float, config: ReconstructionConfig) -> float:
-    """A linear warm-up, then a cosine that would reach zero long after training stops."""
-    time = epoch / config.generator_epochs
-    if time < config.warmup:
-        return config.generator_lr * time / config.warmup
-    angle = math.pi * (time - config.warmup) / (config.horizon - config.warmup)
-    return config.generator_lr * (1 + math.cos(angle)) / 2
-
-
-def adamw(model: nn.Module, lr: float, config: ReconstructionConfig, context: Context) -> MasterOptimizer:
-    make = partial(torch.optim.AdamW, lr=lr, weight_decay=config.weight_decay, fused=True)
-    return MasterOptimizer(model.to(context.device), dtype_of(context), make, config.clip)
 
 
 class GeneratorTrainer(Trainer):

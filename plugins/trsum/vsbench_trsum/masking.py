@@ -3,7 +3,7 @@
 import numpy as np
 
 from vsbench.api import Array
-from vsbench_trsum.config import ReconstructionConfig
+from vsbench_trsum.shared.config import ReconstructionConfig
 from vsbench_trsum.windows import NOTHING
 
 MASKED, REPLACED = 0.8, 0.1

@@ -13,7 +13,7 @@ from torch.distributions import Categorical
 
 from vsbench import Array, Checkpoint, Context, Video, Weights
 from vsbench.compute import linear, load_weights, tensor, weights_of
-from vsbench_baselines.gan.config import AcConfig
+from vsbench_baselines.entries.ac_sumgan import AcConfig
 from vsbench_baselines.gan.losses import discriminator_loss, generator_loss, length_loss
 from vsbench_baselines.gan.networks import Scorer, SumGan, VariationalAutoencoder
 from vsbench_baselines.gan.training import Gradients, Means, Update, dim_of

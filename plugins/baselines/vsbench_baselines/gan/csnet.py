@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from vsbench import Checkpoint, Context, Video, Weights
-from vsbench_baselines.gan.config import CsNetConfig
+from vsbench_baselines.entries.csnet import CsNetConfig
 from vsbench_baselines.gan.networks import Scorer
 from vsbench_baselines.gan.sumgan import train_gan
 from vsbench_baselines.gan.training import dim_of

@@ -11,7 +11,7 @@ from torch.nn import functional as F
 from vsbench import Array, Checkpoint, Context, Video, Weights
 from vsbench.compute import load_weights, tensor, weights_of
 from vsbench.signals import unit_range
-from vsbench_baselines.gan.config import SumSrConfig
+from vsbench_baselines.entries.sum_sr import SumSrConfig
 from vsbench_baselines.gan.losses import length_loss
 from vsbench_baselines.gan.networks import AttentionAutoencoder, Scorer
 from vsbench_baselines.gan.training import Gradients, Means, Update, checkpoint, dim_of

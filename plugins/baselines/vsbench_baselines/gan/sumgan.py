@@ -1,4 +1,4 @@
-"""SUM-GAN (Mahasseni et al., 2017). CSNet trains in the same way, and the others load their scorer here."""
+"""SUM-GAN (Mahasseni et al., 2017). CSNet trains in the same way."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -6,14 +6,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from vsbench import Checkpoint, Context, Video, Weights
+from vsbench import Checkpoint, Context, Video
 from vsbench.compute import tensor
 from vsbench.io.errors import warn
-from vsbench_baselines.gan.config import GanConfig, SumGanConfig
+from vsbench_baselines.entries.gan_family import SkippingConfig
 from vsbench_baselines.gan.losses import length_loss, log_likelihood
 from vsbench_baselines.gan.networks import Scorer, SumGan, VariationalAutoencoder
-from vsbench_baselines.gan.training import Means, checkpoint, dim_of, three_updates
-from vsbench_baselines.scoring import restored
+from vsbench_baselines.gan.training import Means, checkpoint, three_updates
 
 
 def adversarial_pass(model: SumGan, features: Tensor) -> tuple[Tensor, Tensor]:
@@ -30,7 +29,7 @@ def adversarial_pass(model: SumGan, features: Tensor) -> tuple[Tensor, Tensor]:
 def train_gan(
     scorer: Scorer,
     train: Sequence[Video],
-    config: SumGanConfig,
+    config: SkippingConfig,
     context: Context,
     variance_loss: Callable[[Tensor], Tensor] | None = None,
     decay_after: int | None = None,
@@ -70,9 +69,5 @@ def train_gan(
         yield checkpoint(scorer, **means.result())
 
 
-def fit(train: Sequence[Video], config: SumGanConfig, context: Context) -> Iterator[Checkpoint]:
+def fit(train: Sequence[Video], config: SkippingConfig, context: Context) -> Iterator[Checkpoint]:
     return train_gan(Scorer(train[0].features.shape[1], config.width), train, config, context)
-
-
-def load(weights: Weights, config: GanConfig, context: Context) -> Checkpoint:
-    return restored(Scorer(dim_of(weights), config.width), weights, context.device)

@@ -6,10 +6,11 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
-from vsbench import Checkpoint, Weights
+from vsbench import Checkpoint, Context, Weights
 from vsbench.compute import weights_of
+from vsbench_baselines.entries.gan_family import GanConfig
 from vsbench_baselines.gan.networks import Scorer, SumGan
-from vsbench_baselines.scoring import CLIP, score
+from vsbench_baselines.scoring import CLIP, restored, score
 
 
 class Gradients:
@@ -79,3 +80,7 @@ def checkpoint(scorer: Scorer, **stats: float) -> Checkpoint:
 def dim_of(weights: Weights, prefix: str = "") -> int:
     """The width of the features that a saved scorer was trained on."""
     return int(weights[f"{prefix}compress.weight"].shape[1])
+
+
+def load(weights: Weights, config: GanConfig, context: Context) -> Checkpoint:
+    return restored(Scorer(dim_of(weights), config.width), weights, context.device)

@@ -1,17 +1,1 @@
 """trsum-plus, which needs no torch."""
-
-from vsbench import Method, lazy
-from vsbench_trsum.plus.config import PlusConfig, upgrade
-
-METHODS = [
-    Method(
-        "trsum-plus",
-        lazy("vsbench_trsum.plus.training:fit"),
-        PlusConfig,
-        "Learns what the frames look like that are hard to predict and specific to their video",
-        load=lazy("vsbench_trsum.plus.training:load"),
-        upgrade=upgrade,
-        optional_streams=("text",),
-        deterministic=True,
-    ),
-]

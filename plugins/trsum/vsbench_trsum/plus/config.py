@@ -34,5 +34,5 @@ class PlusConfig:
 
 
 def upgrade(stored: Mapping[str, Any]) -> tuple[str, Mapping[str, Any]]:
-    """Version 0.1 had neither specificity nor pooling."""
-    return "trsum-plus", {"specificity": 0.0, "pooling": 0.0, **stored}
+    """Version 0.1 had no specificity, pooling or max_videos. Thinning affects only very large datasets."""
+    return "trsum-plus", {"specificity": 0.0, "pooling": 0.0, "max_videos": PlusConfig().max_videos, **stored}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from vsbench import setting
-from vsbench_trsum.config import Masking, ReconstructionConfig
+from vsbench_trsum.shared.config import Masking, ReconstructionConfig
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from torch.nn import functional as F
 
 from vsbench import UserError
 from vsbench.compute import linear
-from vsbench_trsum.model import UNSEEN, attention
 from vsbench_trsum.rssum.config import TrainingConfig
+from vsbench_trsum.shared.encoder import UNSEEN, attention
 
 
 def mapped(layer: nn.Module, x: Tensor) -> Tensor:

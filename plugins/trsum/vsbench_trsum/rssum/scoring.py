@@ -12,11 +12,11 @@ from torch.nn import functional as F
 from vsbench import Array, Checkpoint, Context, Video, Weights
 from vsbench.compute import dtype_of, load_weights, tensor
 from vsbench.signals import unit_range
-from vsbench_trsum.model import input_dim
-from vsbench_trsum.reconstruction import frame_losses
 from vsbench_trsum.rssum import windows
 from vsbench_trsum.rssum.config import RsSumConfig
 from vsbench_trsum.rssum.model import Generator
+from vsbench_trsum.shared.encoder import input_dim
+from vsbench_trsum.shared.losses import frame_losses
 from vsbench_trsum.windows import NOTHING
 
 PASSES_AT_ONCE = 600

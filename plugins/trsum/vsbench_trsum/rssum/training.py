@@ -12,12 +12,12 @@ from torch.nn import functional as F
 from vsbench import Array, Checkpoint, Context, Video, Weights
 from vsbench.compute import dtype_of, tensor
 from vsbench_trsum import masking
-from vsbench_trsum.generator import adamw, learning_rate
-from vsbench_trsum.reconstruction import frame_losses
 from vsbench_trsum.rssum import windows
 from vsbench_trsum.rssum.config import RsSumConfig, TrainingConfig
 from vsbench_trsum.rssum.model import Generator
 from vsbench_trsum.rssum.scoring import load
+from vsbench_trsum.shared.losses import frame_losses
+from vsbench_trsum.shared.optimizer import adamw, learning_rate
 from vsbench_trsum.windows import NOTHING
 
 CPU_WINDOWS = 32

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from vsbench import Checkpoint, Context, Video
+from vsbench import Checkpoint, Context, Method, Video, hookimpl
 from vsbench.signals import blind_ranks, distance_from_ends, shot_length, unit_range
 
 
@@ -30,3 +30,21 @@ def early(train: Sequence[Video], config: object, context: Context) -> Iterator[
 
 def blind(train: Sequence[Video], config: object, context: Context) -> Iterator[Checkpoint]:
     yield Checkpoint(lambda video: 0.5 + blind_ranks(video).sum(0) / (4 * video.steps))
+
+
+@hookimpl
+def vsbench_methods() -> list[Method]:
+    fixed = [
+        ("constant", constant, "0.5 everywhere"),
+        ("position", position, "Distance from the nearer end"),
+        ("short-shots", short_shots, "Shorter shots first"),
+        ("early", early, "Earlier steps first"),
+        ("blind", blind, "position and short-shots together"),
+    ]
+    return [
+        Method("random", random, description="Uniform noise", reference=True),
+        *(
+            Method(name, fit, description=text, reference=True, deterministic=True)
+            for name, fit, text in fixed
+        ),
+    ]
