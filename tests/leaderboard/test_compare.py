@@ -31,7 +31,7 @@ def test_references_are_there_unasked_and_once(cli, own):
     vsbench.run(["contrastive", "random"], own, seeds=1)
     table = vsbench.compare().set_index("method")
     assert sorted(table.index) == sorted(REFERENCES | {"contrastive"})
-    assert table["rank"].isna().tolist() == [False] * 5 + [True]
+    assert table["rank"].isna().tolist() == [False] * 7 + [True]
     assert (table.f_low <= table.f_score).all()
     assert max(map(len, cli("compare")[0].splitlines())) <= 80
 
@@ -62,7 +62,7 @@ def test_a_delta_chosen_on_test_labels_says_so_and_never_ranks(cli, plugin, own)
     assert "8 jobs to run, 4 already" in err
     assert "mine (test labels)" in out
     table = vsbench.compare(protocol="sweep.toml").set_index("method")
-    assert table.uses_test_labels.tolist() == [False] * 5 + [True]
+    assert table.uses_test_labels.tolist() == [False] * 7 + [True]
     assert table.loc[["mine"], "rank"].isna().all()
     assert table.f_score["mine"] > fixed.f_score[0]
     for suffix in ("csv", "json", "md", "tex", "html"):
@@ -110,7 +110,7 @@ def test_different_data_never_share_a_table(own):
     for data in ("own.h5", "other.h5"):
         vsbench.run("contrastive", own, data, seeds=1)
     assert vsbench.compare().groupby("data").size().tolist() == [8, 8]
-    assert len(vsbench.compare(data="other.h5")) == 6
+    assert len(vsbench.compare(data="other.h5")) == 8
 
 
 def test_an_edited_plugin_is_marked_then_replaced(cli, plugin, own):

@@ -64,7 +64,7 @@ def test_it_explains_itself(page):
     headings = section.locator(".standings").first.locator("thead th").all_text_contents()[1:]
     assert set(headings) == {"F", "SD", "tau", "rho", "shift", "content", "oracle"}
     assert set(headings) <= set(section.locator(".terms dt").all_text_contents())
-    assert "never look at a pixel" in section.locator(".findings").inner_text()
+    assert "never looks at the video" in section.locator(".findings").inner_text()
     assert "Uniform noise" in section.locator(".standings").first.inner_text()
     assert "Theirs" not in section.locator(".standings").first.inner_text()
     assert "Theirs" in section.locator(".quoted").inner_text()
