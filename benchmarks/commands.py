@@ -8,8 +8,12 @@ import numpy as np
 from benchmarks.timing import measure, tvsum_parser
 from vsbench.core.benchmark import open_benchmark
 from vsbench.core.registry import get_method
-from vsbench.jobs.plan import CodeVersions, Manifest, Planner, grid_points
-from vsbench.jobs.store import Result, Store
+from vsbench.planning.grids import grid_points
+from vsbench.planning.manifest import Manifest
+from vsbench.planning.plan import Planner
+from vsbench.planning.versions import CodeVersions
+from vsbench.store.folder import Store
+from vsbench.store.results import Result
 
 WIDE_JOB = """
 import sys

@@ -12,9 +12,9 @@ import vsbench
 from vsbench import Rule
 from vsbench.api.protocol import Sweep
 from vsbench.core.selection import PROTOCOL_RULES, Candidate, SelectionRule, checkpoint_rule, select
-from vsbench.jobs.store import Job
 from vsbench.leaderboard.rows import select_jobs
 from vsbench.leaderboard.scorer import JobScores
+from vsbench.store.requests import Job
 
 
 def test_delta_rules():

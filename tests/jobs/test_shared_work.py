@@ -27,11 +27,73 @@ def fits():
     return sorted(Path("fits").read_text().split())
 
 
-def test_a_deterministic_method_runs_once_for_all_seeds_and_check_tests_the_claim(plugin, own):
-    plugin(COUNTS_ITS_FITS, arguments="deterministic=True")
+def test_a_deterministic_method_runs_once_for_all_seeds(plugin, own):
+    plugin(COUNTS_ITS_FITS.replace("context.seed", "0"), arguments="deterministic=True")
     row = vsbench.run("mine", own, seeds=3, jobs=1).iloc[0]
     assert (fits(), row.seeds, row.f_sd) == (["0", "0"], 3, 0)
+
+
+DRAWS = """
+    import random
+    {top}
+    def fit(train, config, context):
+        with open("fits", "a") as file:
+            print(0, file=file)
+        weights = context.cached("first", {{}}, lambda: {{"w": np.array({stage})}})["w"]
+        yield Checkpoint(lambda video: video.features @ weights + {predict})
+"""
+
+
+@pytest.mark.parametrize(
+    "draws",
+    [
+        {"stage": "np.random.rand(8)"},
+        {"stage": "np.random.default_rng(context.seed).random(8)"},
+        {"stage": "np.random.default_rng().random(8)"},
+        {"stage": "__import__('torch').rand(8).tolist()"},
+        {"predict": "random.random()"},
+        {"predict": "random.Random().random()"},
+        {"top": "START = np.random.rand(8)", "stage": "START"},
+    ],
+    ids=lambda draws: next(iter(draws.values())),
+)
+def test_a_false_claim_to_be_deterministic_is_found_out_in_every_run(plugin, own, cli, draws):
+    plugin(
+        DRAWS.format(**{"top": "", "stage": "np.ones(8)", "predict": 0} | draws),
+        arguments="deterministic=True",
+    )
+    for _ in range(2):  # a cached stage must not hide it the second time
+        assert "Drop `deterministic=True`" in cli("run", "mine", "--protocol", own, "--folds", 0, status=1)[1]
+    assert not list(Path("runs").glob("jobs/*"))
+
+
+def test_draws_that_change_nothing_cost_one_more_training(plugin, own):
+    plugin(DRAWS.format(top="", stage="np.random.rand(8) * 0 + 1", predict=0), arguments="deterministic=True")
+    assert vsbench.run("mine", own, jobs=1).f_sd.item() == 0
+    assert len(fits()) == 2 + 1
+
+
+def test_check_tests_the_claim_too(plugin):
+    plugin(COUNTS_ITS_FITS, arguments="deterministic=True")
     assert "another seed" in vsbench.check("mine")["it draws no random number, as it declares"]
+
+
+@pytest.mark.parametrize("noise", ["np.random.random(video.steps)", "rng.random(video.steps)"])
+def test_a_predictor_that_draws_gives_each_fold_what_it_would_get_alone(plugin, own, noise):
+    plugin(f"""
+        def fit(train, config, context):
+            rng = np.random.default_rng(context.seed)
+            for _ in range(2):
+                yield Checkpoint(lambda video: {noise})
+    """)
+    write_demo(Path("more.h5"), videos=2, shots=9, dim=8, seed=1)
+    Path("transfer.toml").write_text(
+        'extends = "own.toml"\ntrain_files = ["more.h5"]\ntransfer = true\nseeds = 1'
+    )
+    together = vsbench.run("mine", "transfer.toml")
+    for fold in (1, 0):
+        vsbench.run("mine", "transfer.toml", folds=[fold], runs="apart")
+    assert vsbench.compare("mine", runs="apart").tau.item() == together.tau.item()
 
 
 def test_the_built_in_methods_that_claim_it_ignore_their_seed():

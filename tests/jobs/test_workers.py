@@ -1,12 +1,16 @@
 """How a run shares out the machine, replaces its workers and estimates the time left."""
 
 import heapq
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vsbench.jobs import monitor, resources
+from vsbench.fitting import monitor
+from vsbench.jobs import resources
 
 NOTES_ITS_PROCESS = """
     def fit(train, config, context):
@@ -32,10 +36,40 @@ def test_a_lone_job_gets_every_core(processes, cli, own, monkeypatch):
     assert processes()[1] == ("4",)
 
 
-def test_a_worker_is_replaced_after_a_failure_and_only_then(processes, cli, own):
+def test_each_training_has_a_process_of_its_own_whatever_befell_the_last(processes, cli, own):
     cli("run", "mine", "--protocol", own, "--folds", 0, "--seeds", 4, "--jobs", 1, status=1)
-    first, failed, third, fourth = processes()[0]
-    assert first == failed != third == fourth
+    assert len(set(processes()[0])) == 4
+
+
+def test_fewer_workers_get_no_more_threads(monkeypatch):
+    monkeypatch.setattr(resources, "cores", lambda: 4)
+    monkeypatch.delenv("OMP_NUM_THREADS")
+    workers = [resources.worker_environments(jobs, (), "cpu", 25)[0] for jobs in (None, 1, 2, 6)]
+    assert {each["OMP_NUM_THREADS"] for each in workers} == {"1"}
+
+
+def test_preloading_a_library_draws_no_number_and_starts_no_thread():
+    code = """if True:
+        import os, sys
+        from vsbench.api.context import seed_globals
+        from vsbench.jobs.worker import _preload
+        drew = seed_globals(0)
+        _preload(["torch", "torch._dynamo", "scipy.stats", "scipy.ndimage", "pandas"])
+        print("torch._dynamo" in sys.modules, drew(), len(os.listdir("/proc/self/task")))
+    """
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["True", "False", "1"]
+
+
+def test_later_trainings_find_the_libraries_of_the_first_loaded(plugin, own, cli):
+    plugin("""
+        def fit(train, config, context):
+            with open("loaded", "a") as file:
+                print("scipy.ndimage" in sys.modules, file=file)
+            import scipy.ndimage
+            yield Checkpoint(lambda video: video.picks)
+    """)
+    cli("run", "mine", "--protocol", own, "--jobs", 1)
+    assert Path("loaded").read_text().split() == ["False", "True", "True", "True"]
 
 
 @given(st.lists(st.integers(0, 15), max_size=3), st.integers(0, 20), st.integers(3, 5))

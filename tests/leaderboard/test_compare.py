@@ -11,7 +11,7 @@ import pytest
 
 import vsbench
 from groups import standard_groups, write_groups
-from vsbench.jobs.store import Store
+from vsbench.store.folder import Store
 from vsbench.summarization.datasets.demo import write_demo
 
 NOISE = """

@@ -11,8 +11,8 @@ from vsbench import Context
 from vsbench.core.models import Model
 from vsbench.core.registry import get_method
 from vsbench.core.settings import configure
+from vsbench.fitting.checkpoints import fit_chosen
 from vsbench.io.tensor_files import read_tensors, write_tensors
-from vsbench.jobs.fitting import fit_chosen
 from vsbench.media.embed import Backbone
 from vsbench.summarization.datasets.features import read_videos
 

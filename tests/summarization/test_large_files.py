@@ -13,8 +13,8 @@ import vsbench
 from benchmarks.synthetic_mrhisum import write_mrhisum
 from vsbench import Checkpoint, Method, UserError
 from vsbench.io.files import digest
-from vsbench.jobs import scores
-from vsbench.jobs.store import Store
+from vsbench.store import scores
+from vsbench.store.folder import Store
 from vsbench.summarization import judge
 from vsbench.summarization.datasets import features, scan
 

@@ -12,9 +12,9 @@ import numpy as np
 import pytest
 
 import vsbench
+from vsbench.fitting.checkpoints import checkpoints
 from vsbench.jobs import resources
-from vsbench.jobs.fitting import checkpoints
-from vsbench.jobs.store import Store
+from vsbench.store.folder import Store
 
 TINY = {"window": 16, "layers": 1, "heads": 2, "generator_epochs": 2, "epochs": 2}
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import vsbench
-from vsbench.jobs.store import Store
+from vsbench.store.folder import Store
 from vsbench.summarization.datasets.features import read_videos
 
 FOLDS = [["video_1", "video_3", "video_5"], ["video_2", "video_4", "video_6"]]

@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 import vsbench
-from vsbench.jobs import activity
-from vsbench.jobs.store import Store
+from vsbench.store import activity
+from vsbench.store.folder import Store
 
 OBEYS = """
     def fit(train, config, context):

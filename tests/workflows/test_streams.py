@@ -9,7 +9,7 @@ import pytest
 
 import vsbench
 from vsbench import Checkpoint, Method, UserError
-from vsbench.jobs.store import Store
+from vsbench.store.folder import Store
 
 TEXT = {"text": "text.h5"}
 

@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import h5py
@@ -11,13 +11,14 @@ import pytest
 
 import vsbench
 from vsbench import Checkpoint, Method, Rule, UserError
-from vsbench.jobs.store import Store
+from vsbench.store.folder import Store
 
 SPLIT = {
     "train_keys": ["video_1", "video_2"],
     "val_keys": ["video_3", "video_4"],
     "test_keys": ["video_5", "video_6"],
 }
+SECOND = {"train_keys": ["video_1"], "val_keys": ["video_4"], "test_keys": ["video_5"]}
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,7 @@ def jobs(runs):
 
 
 def test_each_part_s_labels_reach_only_those_who_declare_them(split):
+    Path("split.json").write_text(json.dumps([SPLIT, SECOND]))
     Path("sweep.toml").write_text(
         'extends = "split.toml"\n[delta]\nrule = "validation"\nvalues = [0.1, 0.9]\n'
     )
@@ -103,13 +105,17 @@ def test_each_part_s_labels_reach_only_those_who_declare_them(split):
         assert not any(stored[name].keys() & again[name].keys() for name in changed)
 
 
-def test_scrambled_test_labels_change_nothing_for_vasnet_or_through_a_stream(split):
+def test_scrambling_one_folds_test_labels_changes_nothing_there_though_other_folds_train_on_them(own):
     """The stream is the dataset's own file, so it holds the labels too."""
-    for runs, data in enumerate(["own.h5", scrambled(SPLIT["test_keys"])]):
-        options = {"settings": {"epochs": 3}, "streams": {"text": data}, "seeds": 1, "debug": True}
-        table = vsbench.run(["vasnet", "trsum-plus"], split, data, runs=str(runs), **options)
+    own.write_text('data = "own.h5"\nfolds = 3\nseeds = 1\nvalidation = 0.3')
+    for runs, data in enumerate(["own.h5", scrambled(["video_3", "video_6"])]):  # fold 2 runs last
+        options = {"settings": {"epochs": 3}, "streams": {"text": data}, "jobs": 1}
+        table = vsbench.run(["vasnet", "trsum-plus"], own, data, runs=str(runs), **options)
         assert table[["streams", "labels"]].values.tolist() == [["text", "none"], ["", "training"]]
-    assert jobs("0") == jobs("1")
+    first, second = jobs("0"), jobs("1")
+    assert first["trsum-plus"] == second["trsum-plus"]
+    same = [ours == theirs for ours, theirs in zip(first["vasnet"].items(), second["vasnet"].items(), strict=True)]
+    assert same == [False, False, True]
 
 
 def test_the_checkpoint_with_the_best_validation_f_counts_and_is_the_one_kept(split):
@@ -153,6 +159,26 @@ def test_without_validation_videos_the_last_checkpoint_counts(own):
     assert table.labels.tolist() == ["none", "training"]
     assert table.chosen_epochs.tolist() == ["7 | 7", "2 | 2"]
     assert table.notes.str.contains("no validation videos").all()
+
+
+def test_a_methods_own_validation_score_chooses_nothing(own):
+    def fit(train, config, context):
+        for epoch in range(3):
+            yield replace(load({"w": np.full(8, epoch)}, config, context), stats={"validation_score": -epoch})
+
+    method = Method("boastful", fit, Config, select=Rule("validation"), load=load)
+    assert vsbench.run(method, own, seeds=1).chosen_epochs.item() == "2 | 2"
+    assert vsbench.train(method, "own.h5", "model.safetensors").card.checkpoint == 2
+
+
+def test_the_label_free_rule_falls_back_where_nothing_trains(own):
+    def fit(train, config, context):
+        yield load({"w": np.ones(8)}, config, context)
+
+    own.write_text('data = "own.h5"\nfolds = 2\n[delta]\nrule = "label-free"\nvalues = [0.1, 0.5, 0.9]')
+    row = vsbench.run(Method("still", fit, Config), own, seeds=1).iloc[0]
+    assert row.chosen_deltas == "0.5 | 0.5"
+    assert "in 2 of 2 runs training didn't move" in row.notes
 
 
 def test_a_supervised_method_gets_its_training_videos_gtscore_as_stored(own):

@@ -2,6 +2,7 @@
 
 import json
 import random
+import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
@@ -26,6 +27,28 @@ def check_hardware(device: str, precision: str) -> None:
         raise unknown("precision", precision, precisions)
 
 
+def global_draws() -> object:
+    """A value that changes whenever a global generator of Python, NumPy or torch gives a number."""
+    _, key, *position = np.random.get_state()
+    drawn = None
+    if torch := sys.modules.get("torch"):  # merely importing it, or seeding it, doesn't count
+        unused = torch.Generator().manual_seed(torch.initial_seed()).get_state()
+        drawn = None if torch.equal(now := torch.get_rng_state(), unused) else now.numpy().tobytes()
+    return random.getstate(), np.asarray(key).tobytes(), position, drawn
+
+
+def seed_globals(seed: int) -> Callable[[], bool]:
+    """Seed those generators. The function that is returned says whether one has since been drawn from."""
+    from wrapt import register_post_import_hook
+
+    random.seed(seed)
+    np.random.seed(seed)
+    # Now, or else as soon as the method imports torch: one that needs none never waits for it.
+    register_post_import_hook(lambda torch: torch.manual_seed(seed), "torch")
+    start = global_draws()
+    return lambda: global_draws() != start
+
+
 class Context:
     """The third argument of `fit`. Making one seeds the global generators of Python, NumPy and torch."""
 
@@ -39,9 +62,10 @@ class Context:
         labels: Sequence[Any] = (),
         progress: Progress = lambda *_: None,
         stage_path: Callable[[object], Path] | None = None,
+        may_store: Callable[[], bool] = lambda: True,
     ) -> None:
         check_hardware(device, precision)
-        self.seed = seed
+        self._seed, self._drew = seed, False
         self.validation = validation
         self.labels = labels
         """For a supervised method, the label of each training item. Others get none."""
@@ -49,7 +73,20 @@ class Context:
         self.curves: dict[str, list[dict[str, float]]] = {}
         self.seconds_saved = 0.0
         self._device, self._precision, self._stage_path = device, precision, stage_path
-        self._reseed()
+        self._may_store, self._drew_since_seeding = may_store, seed_globals(seed)
+
+    @property
+    def seed(self) -> int:
+        self._drew = True
+        return self._seed
+
+    @seed.setter
+    def seed(self, seed: int) -> None:
+        self._seed = seed
+
+    def drew(self) -> bool:
+        """Whether the method has read the seed, or drawn from a global generator."""
+        return self._drew or self._drew_since_seeding()
 
     @cached_property
     def device(self) -> str:
@@ -97,17 +134,11 @@ class Context:
             start = time.perf_counter()
             trained = train()
             arrays, state_dict = snapshot(trained), is_state_dict(trained)
-            if path:
+            if path and self._may_store():
                 about = {"curves": json.dumps(self.curves.get(stage, [])), "state_dict": str(state_dict)}
                 write_tensors(path, arrays, about | {"seconds": str(time.perf_counter() - start)})
         self._reseed(2)
         return cast(W, as_given(arrays, state_dict))
 
-    def _reseed(self, stream: int = 0) -> None:
-        from wrapt import register_post_import_hook
-
-        seed = self.seed + stream * 2**24
-        random.seed(seed)
-        np.random.seed(seed)
-        # Now, or else as soon as the method imports torch: one that needs none never waits for it.
-        register_post_import_hook(lambda torch: torch.manual_seed(seed), "torch")
+    def _reseed(self, stream: int) -> None:
+        self._drew, self._drew_since_seeding = self.drew(), seed_globals(self._seed + stream * 2**24)

@@ -52,6 +52,8 @@ class Dataset:
     synthetic: bool = False
     streams: Mapping[str, Stream] = field(default_factory=dict)
     """The streams that the items carry."""
+    copies: Sequence[tuple[str, str]] = ()
+    """Pairs of keys with the same item. `run` refuses a fold that tests one and learns from the other."""
 
     @property
     def dim(self) -> int:

@@ -1,7 +1,6 @@
 """The input of a summarizer."""
 
 from collections.abc import Iterator, Mapping
-from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -30,13 +29,6 @@ class Streams(Mapping[str, Array]):
 
     def __repr__(self) -> str:
         return repr(self.stored)
-
-
-def _copied(array: Array | LazyArray) -> Array | LazyArray:
-    if not isinstance(array, LazyArray):
-        array = array.copy()
-        array.setflags(write=False)
-    return array
 
 
 class _Features:
@@ -74,15 +66,10 @@ class Video:
             if len(array.shape) != 2 or array.shape[0] != self.steps:
                 raise ValueError(f"the stream '{name}' has shape {array.shape}, not ({self.steps}, dim)")
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        """Copies every array that is in memory, and leaves the copies read-only."""
-        twin, own = copy(self), vars(self)
-        vars(twin).update({name: _copied(own[name]) for name in ("features", "picks", "shots")})
-        if self.streams:
-            vars(twin)["streams"] = Streams(
-                {name: _copied(each) for name, each in own["streams"].stored.items()}
-            )
-        return twin
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A copy is read-only too."""
+        vars(self).update(state)
+        self.__post_init__()
 
     def with_streams(self, streams: Mapping[str, Any]) -> Self:
         """The same video with these streams. Unlike `dataclasses.replace`, it reads nothing from disk."""

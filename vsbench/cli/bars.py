@@ -5,7 +5,7 @@ from rich.progress import BarColumn, Progress, TaskID, TextColumn
 from rich.table import Column
 
 from vsbench.cli.terminal import console
-from vsbench.jobs.monitor import Monitor, TextMonitor
+from vsbench.fitting.monitor import Monitor, TextMonitor
 
 
 class BarMonitor(TextMonitor):

@@ -62,7 +62,7 @@ def run(
     """
     from vsbench.cli.bars import terminal_monitor
     from vsbench.cli.terminal import print_leaderboard
-    from vsbench.jobs.monitor import TextMonitor
+    from vsbench.fitting.monitor import TextMonitor
     from vsbench.workflows.run import run
 
     try:
@@ -149,7 +149,7 @@ def compare(
 ) -> None:
     """Show the leaderboard, with the reference rows."""
     from vsbench.cli.terminal import print_leaderboard
-    from vsbench.jobs.monitor import Monitor
+    from vsbench.fitting.monitor import Monitor
     from vsbench.workflows.compare import compare
 
     monitor = Monitor()

@@ -27,7 +27,7 @@ def table(
     runs: Runs = Path("runs"),
 ) -> None:
     """Write a paper's table: methods down, and protocols across."""
-    from vsbench.jobs.monitor import Monitor
+    from vsbench.fitting.monitor import Monitor
     from vsbench.workflows.table import table
 
     monitor = Monitor()
@@ -64,7 +64,7 @@ def plot(
 
     scores shows one video, curves the training, delta F against delta, and ranking the intervals.
     """
-    from vsbench.jobs.monitor import Monitor
+    from vsbench.fitting.monitor import Monitor
     from vsbench.workflows.plot import plot
 
     monitor = Monitor()

@@ -39,6 +39,10 @@ class Benchmark:
         dataset = self.task.load(self.protocol, self.path)
         return self.task.add_streams(dataset, self.protocol, self.path, streams) if streams else dataset
 
+    def stream_files(self, stream: Path) -> list[Path]:
+        """The files that reading this stream may read."""
+        return self.task.files(self.protocol, stream) if stream.exists() else [stream]
+
     def judge(self) -> Judge:
         return self.task.judge(self.protocol, self.path)
 

@@ -33,8 +33,6 @@ class Registry:
     failures: list[str] = field(default_factory=list)
     """One line for each plugin that could not be loaded."""
     loaded_at: float = field(default_factory=time.time)
-    loaded_code: dict[str, str] = field(default_factory=dict)
-    """The hash of each plugin file, as it was when this process last ran a job of its own."""
 
     def entry(self, kind: str, name: str) -> Registration:
         if name not in self.entries[kind]:

@@ -74,19 +74,21 @@ def _test_score(candidate: Candidate) -> tuple[float]:
     return (candidate.test_score,)
 
 
-def _movement(candidate: Candidate) -> tuple[float]:
-    """CA-SUM's criterion: how much of the way towards delta training moved the mean score."""
-    delta, stats = candidate.value, candidate.stats
-    if stats and (distance := abs(delta - stats["untrained_mean"])):
+def moved(delta: Any, stats: Mapping[str, float]) -> float:
+    """CA-SUM's criterion: what share of the way to delta training moved the mean score, or 0 if too far."""
+    if "untrained_mean" in stats and (distance := abs(delta - stats["untrained_mean"])):
         ratio = abs(stats["trained_mean"] - stats["untrained_mean"]) / distance
-        if ratio <= LARGEST_RATIO:
-            return (ratio,)
-    return (-1 - abs(delta - FALLBACK_DELTA),)
+        return float(ratio if ratio <= LARGEST_RATIO else 0)
+    return 0
+
+
+def _movement(candidate: Candidate) -> tuple[float]:
+    return (moved(candidate.value, candidate.stats) or -1 - abs(candidate.value - FALLBACK_DELTA),)
 
 
 def _nearest_default(row: Candidate) -> tuple[float, ...]:
     """It uses no figure and no time, so neither test labels nor a repeated command can steer it."""
-    return row.stats["finished"], row.stats["folds"], -row.stats["changed_settings"]
+    return row.stats["finished"], row.stats["folds"], -row.stats["changed_settings"], row.stats["current"]
 
 
 ORACLE = SelectionRule("oracle", "test", _test_score)

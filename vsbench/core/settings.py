@@ -85,6 +85,13 @@ def named_files(method: Method, resolved: Mapping[str, Any]) -> list[Path]:
     return [each for each in paths if os.path.exists(each) and not Path.cwd().is_relative_to(each.resolve())]  # noqa: PTH110
 
 
+def output_paths(method: Method, resolved: Mapping[str, Any]) -> list[Path]:
+    """Those that settings name for the method to write to."""
+    values = [resolved.get(field.name) for field in fields(method.config) if field.metadata.get("output")]
+    paths = [Path(os.path.expanduser(str(each))).absolute() for each in values if each]  # noqa: PTH111
+    return [each for each in paths if not Path.cwd().is_relative_to(each)]
+
+
 def unused_streams(methods: Collection[Method], given: Mapping[str, Any]) -> list[str]:
     """The given streams that no method declares. If a method is also left without one, a name is misspelt."""
     declared = {name for method in methods for name in (*method.streams, *method.optional_streams)}

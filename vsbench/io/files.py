@@ -13,9 +13,12 @@ from typing import Any, TypeAlias, TypeVar
 
 from vsbench.io.arrays import Array, LazyArray
 from vsbench.io.errors import UserError, user_errors
+from vsbench.io.outputs import check_output
 
 T = TypeVar("T")
 QUICK_TO_HASH = 2**25
+IGNORED = re.compile(r"^([.#]|__pycache__)|~$")
+"""The names of hidden files, editors' backups and Python's bytecode."""
 Location: TypeAlias = str | Path
 
 
@@ -48,21 +51,13 @@ def write_atomically(path: Path, content: bytes | str) -> None:
         temporary.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
-def check_output(out: Path, *inputs: Path | None) -> None:
-    """Refuse, before any long work, an output that is a folder or one of the inputs."""
-    if out.is_dir():
-        raise UserError(f"{out} is a folder. Name a file for the output.")
-    if out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs):
-        raise UserError(f"{out} is also an input. Choose another name for the output.")
-
-
-def format_for(out: Path, formats: Mapping[str, T], *inputs: Path | None) -> T:
-    """Check an output's name, and return the entry of `formats` for its suffix."""
-    check_output(out, *inputs)
-    if out.suffix.lower() not in formats:
+def format_for(out: Path, formats: Mapping[str, T], *inputs: Path | None, kind: str = "") -> T:
+    """Check an output, which is a file of this `kind`, and return the entry of `formats` for its suffix."""
+    if out.suffix.lower() not in formats and not out.is_dir():
         raise UserError(
             f"Can't tell a format from the name {out.name}. End it in one of {', '.join(formats)}."
         )
+    check_output(out, kind, *inputs)
     return formats[out.suffix.lower()]
 
 
@@ -93,11 +88,14 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def files_in(folder: Path) -> list[Path]:
-    """Every file at any depth, except hidden ones, editors' backups and Python's bytecode."""
-    ignored = re.compile(r"(^|/)([.#]|__pycache__)|~$")
-    paths = (path for path in folder.rglob("*") if not ignored.search(path.relative_to(folder).as_posix()))
-    return sorted(filter(Path.is_file, paths))
+def files_in(folder: Path, _above: tuple[Path, ...] = ()) -> list[Path]:
+    """Every file at any depth that isn't IGNORED, through linked folders too."""
+    if (real := folder.resolve()) in _above:  # a link back up
+        return []
+    found = []
+    for path in sorted(each for each in folder.glob("*") if not IGNORED.search(each.name)):
+        found += [path] if path.is_file() else files_in(path, (*_above, real))
+    return found
 
 
 def stamp(path: Path) -> tuple[str, int, int, int, int]:

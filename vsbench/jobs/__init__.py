@@ -1,1 +1,1 @@
-"""Plans, runs and stores jobs. A job trains one method on one fold with one seed."""
+"""Runs planned jobs, each training in a clean process, on this machine or through SLURM."""

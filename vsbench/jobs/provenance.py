@@ -2,40 +2,52 @@
 
 import os
 import platform
+import re
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
-from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
 from vsbench.core.registry import Registration
-from vsbench.jobs.store import Request
+from vsbench.store.requests import Request
+from vsbench.tracking.owners import installed_version, owner_of
+from vsbench.tracking.reads import Read
+
+_IMPORT = re.compile(rb"\b(?:import|from) +(\w+)")
 
 
-@cache
-def installed_version(package: str) -> str | None:
-    try:
-        return platform.python_version() if package == "python" else version(package)
-    except PackageNotFoundError:
-        return None
-
-
-def provenance(
-    entry: Registration, request: Request, libraries: Mapping[str, str], command: list[str]
-) -> dict[str, Any]:
-    """`libraries` are the third-party modules that the method may import, with their packages."""
-    used = {package for module, package in libraries.items() if module in sys.modules}
-    packages = {"python", "vsbench", "numpy", entry.package or "vsbench"} | used
+def origin_of(entry: Registration, request: Request, command: list[str]) -> dict[str, Any]:
+    """What the launcher knows."""
     source = sys.modules[entry.module].__file__ if entry.module else next(iter(request.script or ()), None)
     return {
-        "versions": {name: installed_version(name) for name in sorted(packages)},
+        "versions": {
+            name: installed_version(name) for name in ("python", "vsbench", "numpy", entry.package) if name
+        },
         "commit": _commit(Path(source), request.source) if source else None,
         "machine": platform.platform(),
-        "threads": os.environ.get("OMP_NUM_THREADS"),
         "command": command,
+    }
+
+
+def provenance(origin: Mapping[str, Any], reads: Iterable[Read]) -> dict[str, Any]:
+    """That, with what only the training knows: above all, the libraries that the user's modules import."""
+    names = {"torch"}
+    for path in (Path(each.source.name) for each in reads if each.source.name.endswith(".py")):
+        with suppress(OSError):
+            names.update(each.decode() for each in _IMPORT.findall(path.read_bytes()))
+    files = (getattr(sys.modules.get(name), "__file__", None) for name in names - sys.stdlib_module_names)
+    packages = {owner for file in files if file and (owner := owner_of(Path(file)))} - origin[
+        "versions"
+    ].keys()
+    versions = origin["versions"] | {name: installed_version(name) for name in packages}
+    return {
+        **origin,
+        "versions": dict(sorted(versions.items())),
+        "threads": os.environ.get("OMP_NUM_THREADS"),
         "time": datetime.now(UTC).isoformat(timespec="seconds"),
     }
 
@@ -47,8 +59,7 @@ def _commit(source: Path, version: str) -> str | None:
         git = ["git", "--no-optional-locks", "-C", str(source.parent)]
         subprocess.run([*git, "ls-files", "--error-unmatch", source.name], capture_output=True, check=True)
         edited = subprocess.check_output([*git, "status", "--porcelain", "--untracked-files=no"])
-        return subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip() + "-dirty" * bool(
-            edited
-        )
+        commit = subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip()
+        return commit + "-dirty" * bool(edited)
     except (OSError, subprocess.CalledProcessError):
         return None

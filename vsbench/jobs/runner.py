@@ -1,138 +1,173 @@
-"""Carries out one training in this process, and stores its jobs. It never opens a test label."""
+"""Carries out one training in a process of its own, and stores its jobs with a record of what they read."""
 
 import traceback
-from contextlib import ExitStack, nullcontext
-from copy import deepcopy
-from dataclasses import replace
-from functools import cache, lru_cache, partial
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from vsbench.api import Context, Dataset, Method, Video
-from vsbench.api.context import Progress
-from vsbench.api.protocol import Protocol
-from vsbench.core.benchmark import Benchmark
-from vsbench.core.code_hash import Code, code_of, content_of
+from vsbench.api import Checkpoint, Context, Method
+from vsbench.api.context import Progress, seed_globals
+from vsbench.api.method import VALIDATION_SCORE
 from vsbench.core.models import UNKNOWN_BACKBONE, save_model
-from vsbench.core.registry import get_method, get_task, registry
-from vsbench.core.settings import configure
+from vsbench.core.registry import offered_by
+from vsbench.core.settings import configure, output_paths
+from vsbench.fitting.checkpoints import Chosen, SavedWeights, checkpoints, model_of, predict
+from vsbench.io.arrays import LazyArray
 from vsbench.io.errors import UserError
 from vsbench.io.files import digest
 from vsbench.jobs.cost import measure
-from vsbench.jobs.fitting import Chosen, SavedWeights, fit_and_predict, model_of
-from vsbench.jobs.import_watcher import changed, locate, watcher
-from vsbench.jobs.live_code import LiveCode
-from vsbench.jobs.plan import Manifest, job_id, shown_settings, training_key
+from vsbench.jobs.inputs import Inputs
+from vsbench.jobs.predicting import predict_all
 from vsbench.jobs.provenance import provenance
-from vsbench.jobs.store import Request
-from vsbench.jobs.supervision import Supervision
 from vsbench.jobs.tensorboard import also_to_tensorboard
 from vsbench.jobs.trainings import Training
+from vsbench.planning.grids import shown_settings
+from vsbench.planning.plan import training_key
+from vsbench.store.records import changed_since_planned
+from vsbench.store.requests import Request
+from vsbench.store.results import Result
+from vsbench.tracking.reads import Present, content_of
+from vsbench.tracking.watcher import Watcher
 
 
-@lru_cache(maxsize=1)
-def open_dataset(
-    protocol_json: str, data: str, *streams: tuple[str, Path]
-) -> tuple[Benchmark, Dataset, Manifest]:
-    protocol = Protocol.model_validate_json(protocol_json)
-    benchmark = Benchmark(protocol, get_task(protocol.task), [Path(data)])
-    dataset = benchmark.load(dict(streams))
-    return benchmark, dataset, Manifest.of(dataset, benchmark.task)
+class DrewNumbers(Exception):
+    """A method that is declared deterministic drew random numbers. Its argument hashes the predictions."""
 
 
-def _copies(dataset: Dataset, keys: list[str]) -> list[Any]:
-    """Each job gets copies, because torch can write to a read-only array and the next job reuses the data."""
-    copies = (deepcopy(dataset.items[key]) for key in keys)
-    return [each if isinstance(each, Video) else replace(each) for each in copies]  # to be read-only again
+@dataclass(frozen=True)
+class Assignment:
+    training: Training
+    module: str
+    """That of the method's plugin, or "" for a Method from a script or notebook."""
+    origin: dict[str, Any]
+    """The provenance that all of the request's jobs share."""
+    seed: int
+    expected: str = ""
+    """For a deterministic method: the hash of what it predicted with another seed."""
+    may_draw: bool = True
 
 
-@cache
-def _load(module: str, files: tuple[tuple[str, str], ...]) -> Code:
-    """Check the plugin's files and import it, once per process. Later edits can't affect what it loaded."""
-    for name, planned in files:
-        if content_of(locate(name)) != planned:
-            raise changed(name)
-    import_module(module)
-    return code_of(module)
+def run_training(
+    assignment: Assignment,
+    unpack: Callable[[], tuple[Method | None, Inputs]],
+    progress: Progress,
+    validation_score: Callable[[list[Any]], float],
+) -> None:
+    """`unpack` may import the user's code, so it is called only once that is watched."""
+    training, module = assignment.training, assignment.module
+    request, options, store = training.request, training.options, training.options.store
+    record, resolved = store.record_of(request), request.settings_with(training.jobs[0].swept)
+    if source := Present().changed(earlier := record.reads()):
+        raise changed_since_planned(source)
+    watcher = Watcher([module] * bool(module), [store.root, *map(Path, request.files)], earlier)
+
+    def is_vouched_for() -> bool:
+        """Record what has been read, as must be done before anything is stored."""
+        if request.has_file:
+            record.add(watcher.reads(portable=bool(module)))
+        return assignment.may_draw or not (context.drew() or watcher.drew_entropy)
+
+    def validate(checkpoint: Checkpoint) -> Checkpoint:
+        if not inputs.validated:
+            return checkpoint
+        score = validation_score(predict(inputs.task, checkpoint, inputs.validation))
+        return replace(checkpoint, stats={**checkpoint.stats, VALIDATION_SCORE: score})
+
+    with ExitStack() as files:
+        if options.tensorboard:
+            progress = files.enter_context(
+                also_to_tensorboard(progress, store.events_path(request, *training.jobs))
+            )
+        with watcher.watching():
+            drew = seed_globals(assignment.seed)  # a module may draw numbers as it is imported
+            method, inputs = unpack()
+            method = method or _from_plugin(module, request.method)
+            watcher.drew_entropy |= drew()
+            watcher.ignore(output_paths(method, resolved))
+            if any(isinstance(each, LazyArray) for each in vars(inputs.train[0]).values()):
+                # A plugin's reader will open these, and the job's id holds what it reads there.
+                watcher.ignore([Path(request.data), *request.stream_paths.values()])
+            if not module:
+                watcher.add_loaded_modules()
+            _check_plan(request, method)
+            key = training_key(request, assignment.seed, training.jobs[0].fold)
+            context = Context(
+                assignment.seed,
+                options.device,
+                request.precision,
+                validation=inputs.validation,
+                labels=inputs.labels,
+                progress=progress,
+                stage_path=lambda stage: store.stage_path([key, stage]),
+                may_store=is_vouched_for,
+            )
+            keeps = options.keep_weights and method.load is not None
+            chosen = Chosen(method.select, SavedWeights.of if keeps else lambda _: None)
+            fitted = checkpoints(method, inputs.task, inputs.train, configure(method, resolved), context)
+            results, last = predict_all(inputs.task, fitted, inputs.tests, context, chosen, validate, files)
+        if not is_vouched_for():
+            raise DrewNumbers(digest([each.predictions for each in results]))
+        if assignment.expected and assignment.expected != digest([each.predictions for each in results]):
+            raise UserError(
+                f"{method.name} is declared deterministic, but it draws random numbers, and another seed "
+                "gives other predictions. Drop `deterministic=True`."
+            )
+        made = provenance(assignment.origin, watcher.reads()) | context.hardware()
+        cost = _cost(last, inputs)
+        for job, result in zip(training.jobs, results, strict=True):
+            store.write(job, replace(result, cost=cost, provenance=made))
+        if keeps:
+            _keep_weights(assignment, method, inputs, context, chosen, results)
+
+
+def _from_plugin(module: str, name: str) -> Method:
+    """No other plugin is loaded, so an edit to one outdates nothing here."""
+    offered = {(kind, called): value for kind, called, value in offered_by(import_module(module))}
+    if not isinstance(method := offered.get(("method", name)), Method):
+        raise changed_since_planned(module)
+    return method
 
 
 def _check_plan(request: Request, method: Method) -> None:
     """Refuse an outdated plan: the process that made it may have loaded the plugin before an edit."""
-    if (request.rule, request.changed) != (
-        method.select,
-        shown_settings(method, request.settings, request.protocol),
-    ):
+    declared = method.select, method.deterministic, method.supervised
+    planned = request.rule, request.deterministic, request.labels == "training"
+    if declared != planned or request.changed != shown_settings(method, request.settings, request.protocol):
         raise UserError(
             f"The defaults or the rule of {method.name} changed. Restart Python, and run it again."
         )
-    for path, planned in request.files.items():
-        if content_of(Path(path)) != planned:
+    for path, content in request.files.items():
+        if content_of(Path(path)) != content:
             raise UserError(
-                f"{changed(path)} If {method.name} writes there, declare that setting with output=True."
+                f"{changed_since_planned(path)} "
+                f"If {method.name} writes there, declare that setting with output=True."
             )
 
 
-def run_training(training: Training, module: str, progress: Progress) -> None:
-    """`module` is that of the method's plugin, or "" for a Method that this process defined."""
-    with ExitStack() as files:
-        _run(training, module, progress, files)
+def _cost(checkpoint: Checkpoint, inputs: Inputs) -> dict[str, float]:
+    try:
+        item = inputs.task.cost_item(inputs.tests[0][0])
+        return {} if item is None else measure(checkpoint, item)
+    except Exception:  # a finished training is worth more than its cost figures
+        traceback.print_exc()
+        return {}
 
 
-def _run(training: Training, module: str, progress: Progress, files: ExitStack) -> None:
-    request, jobs, options = training.request, training.jobs, training.options
-    store, first = options.store, jobs[0]
-    with watcher().watching(request, store) if module else nullcontext():
-        code = _load(module, tuple(request.code.items())) if module else LiveCode(get_method(request.method))
-    method, task = get_method(request.method), get_task(request.protocol.task)
-    _check_plan(request, method)
-    streams = {name: Path(each.path) for name, each in request.streams.items()}
-    benchmark, dataset, manifest = open_dataset(
-        request.protocol.model_dump_json(), request.data, *streams.items()
-    )
-    resolved, fold = request.settings_with(first.swept), dataset.folds[first.fold]
-    supervision = Supervision.of(benchmark, fold, method.supervised, request.validated)
-    for job in jobs:
-        key = training_key(request, job.seed, job.fold)
-        same_training = supervision.hashed_with(manifest.training[job.fold]) == request.training[job.fold]
-        if not same_training or job_id(key, resolved, manifest, job.fold) != job.id:
-            raise changed(" or ".join(map(str, [request.data, *streams.values()])))
-
-    tests = [_copies(dataset, dataset.folds[job.fold].test) for job in jobs]
-    chosen = Chosen(method.select, SavedWeights.of if training.keeps_weights else lambda _: None)
-    with ExitStack() as stack:
-        if options.tensorboard:
-            progress = stack.enter_context(also_to_tensorboard(progress, store.events_path(request, *jobs)))
-        context = Context(
-            first.seed,
-            options.device,
-            request.precision,
-            validation=_copies(dataset, fold.validation),
-            labels=supervision.labels,
-            progress=progress,
-            stage_path=lambda stage: store.stage_path([key, stage]),
-        )
-        if module:
-            stack.enter_context(watcher().watching(request, store))
-        train, config = _copies(dataset, fold.train), configure(method, resolved)
-        validate = partial(supervision.validate, context.validation)
-        results, last = fit_and_predict(task, method, train, tests, config, context, chosen, validate, files)
-
-    cost = {}
-    if (item := task.cost_item(tests[0][0])) is not None:
-        try:
-            cost = measure(last, item)
-        except Exception:  # a finished training is worth more than its cost figures
-            traceback.print_exc()
-    libraries = code.libraries | (watcher().code.libraries if module else {})
-    made = provenance(registry().entry("method", method.name), request, libraries, options.command)
+def _keep_weights(
+    assignment: Assignment,
+    method: Method,
+    inputs: Inputs,
+    context: Context,
+    chosen: Chosen,
+    results: list[Result],
+) -> None:
+    request, jobs = assignment.training.request, assignment.training.jobs
+    resolved, backbone = request.settings_with(jobs[0].swept), inputs.about.backbone or UNKNOWN_BACKBONE
+    weights, card = model_of(method, resolved, backbone, inputs.about, jobs[0].seed, chosen)
+    card.labels, card.precision = request.labels, context.hardware().get("precision", "auto")
     for job, result in zip(jobs, results, strict=True):
-        store.write(job, replace(result, cost=cost, provenance=made | context.hardware()))
-    if training.keeps_weights:
-        backbone = dataset.backbone or UNKNOWN_BACKBONE
-        weights, card = model_of(method, resolved, backbone, dataset, first.seed, chosen)
-        card.labels = request.labels
-        card.precision = context.hardware().get("precision", "auto")
-        for job, result in zip(jobs, results, strict=True):
-            card.predictions = digest(result.predictions)
-            save_model(store.weights_path(job), weights, card)
+        card.predictions = digest(result.predictions)
+        save_model(assignment.training.options.store.weights_path(job), weights, card)

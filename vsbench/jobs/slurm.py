@@ -8,11 +8,11 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from vsbench.fitting.monitor import Monitor
 from vsbench.io.errors import UserError, require_extra, user_errors
 from vsbench.io.files import write_atomically
-from vsbench.jobs.monitor import Monitor
-from vsbench.jobs.store import Store
 from vsbench.jobs.trainings import Training
+from vsbench.store.folder import Store
 
 
 def minutes(time: str) -> int:

@@ -6,9 +6,10 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from vsbench.core.registry import get_method
-from vsbench.jobs.kept_weights import has_weights
-from vsbench.jobs.monitor import Monitor
-from vsbench.jobs.store import Job, Request, Store
+from vsbench.fitting.monitor import Monitor
+from vsbench.store.folder import Store
+from vsbench.store.kept_weights import has_weights
+from vsbench.store.requests import Job, Request
 
 
 class Options(BaseModel, frozen=True):

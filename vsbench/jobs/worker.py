@@ -1,76 +1,208 @@
-"""A process that runs one job after another. It never opens a test label.
+"""The far end of a launcher's pipes. A worker runs no method itself: it forks once for each training.
 
-Job specs come as JSON lines on standard input, and events leave as JSON lines on standard output. Whatever a
-method prints goes to its job's log.
+So each training starts from a process that has loaded libraries and none of the user's code. Where a process
+can't fork, the worker runs one training and ends. The pipes carry pickles, which no file ever holds.
 """
 
+import builtins
 import faulthandler
-import json
+import io
+import linecache
 import os
+import pickle
+import signal
 import sys
 import threading
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from queue import SimpleQueue
-from typing import TextIO
+from typing import IO, Any, NamedTuple, NoReturn
 
-from pydantic import BaseModel
-
-from vsbench.core.code_hash import share_parses
+from vsbench.api import Array, Method, Video
 from vsbench.io.errors import UserError
-from vsbench.jobs.import_watcher import watcher
-from vsbench.jobs.runner import run_training
-from vsbench.jobs.trainings import Training
+from vsbench.jobs.inputs import Inputs
+from vsbench.jobs.packing import Arrays, unpack
+from vsbench.jobs.predicting import CannotShare
+from vsbench.jobs.runner import Assignment, DrewNumbers, run_training
+
+PRELOADED = ("torch", "numpy", "scipy", "pandas", "sklearn", "sympy")
+"""Libraries that are slow to import, and that start no thread, GPU or random draw when they are."""
 
 
-class JobSpec(BaseModel):
-    training: Training
-    module: str
-    """The module of the method's plugin. A worker runs the jobs of one plugin only."""
+def can_fork() -> bool:
+    """macOS has `fork`, but its system libraries don't survive it."""
+    return sys.platform == "linux" and hasattr(os, "fork")
 
 
-def _report(events: TextIO, *step: object) -> None:
-    print(json.dumps({"step": step}), file=events)
+class Order(NamedTuple):
+    assignment: Assignment
+    packed: bytes
+    """The Method, if it is in no plugin, and the Inputs."""
+    arrays: dict[int, Array | None]
+    """Their large arrays, with None for each that the last order had too."""
+    libraries: list[str]
+    """Modules that the training is likely to import."""
+    attached: bool
+    """Whether it prints and reads through the launcher, and not into its log."""
+    sources: dict[str, Any]
+    """The text of a notebook's cells, for tracebacks and the debugger."""
 
 
-def _no_debugger(*_: object, **__: object) -> None:
-    raise UserError("A worker has no terminal for breakpoint(). Run it again with --debug.")
+class Failure(NamedTuple):
+    message: str
+    traceback: str = ""
+    exception: bytes = b""
+    kind: str = ""
+
+    @classmethod
+    def of(cls, error: BaseException) -> "Failure":
+        kind, pickled = type(error).__name__, b""
+        message = str(error) if isinstance(error, UserError) else f"{kind}: {error}"
+        if isinstance(error, SystemExit):
+            message = f"its process died with status {error.code or 0}"
+        with suppress(Exception):
+            pickled = pickle.dumps(error)
+        return cls(message, "".join(traceback.format_exception(error)), pickled, kind)
+
+    def is_a(self, kind: type[BaseException]) -> bool:
+        return self.kind == kind.__name__
 
 
-def _listen(source: TextIO, specs: "SimpleQueue[str]") -> None:
-    """Pass job specs on, and die with the launcher, so that a killed run leaves nothing training."""
-    for line in source:
-        specs.put(line)
-    os._exit(0)
+class Channel:
+    """A training's side of the pipes."""
+
+    def __init__(self, source: IO[bytes], target: IO[bytes]) -> None:
+        self.source, self._target, self._lock = source, target, threading.Lock()
+        self._answers: SimpleQueue[Any] = SimpleQueue()
+
+    def tell(self, *message: object) -> None:
+        with self._lock:
+            pickle.dump(message, self._target)
+            self._target.flush()
+
+    def ask(self, *message: object) -> Any:
+        self.tell(*message)
+        return self._answers.get()
+
+    def listen(self) -> None:
+        """Pass answers on, and die with the launcher, so that a killed run leaves nothing training."""
+        with suppress(EOFError, OSError):
+            while True:
+                self._answers.put(pickle.load(self.source))
+        os._exit(1)
+
+
+class _Forwarded(io.TextIOBase):
+    encoding = "utf-8"
+
+    def __init__(self, channel: Channel, name: str, number: int) -> None:
+        self._channel, self._name, self._number = channel, name, number
+
+    def write(self, text: str) -> int:
+        self._channel.tell("print", self._name, text)
+        return len(text)
+
+    def fileno(self) -> int:
+        return self._number
+
+
+def _attach(channel: Channel) -> None:
+    """`print`, `input` and so `breakpoint()` reach the launcher's terminal or notebook cell."""
+
+    def read(prompt: object = "") -> str:
+        if (line := channel.ask("input", str(prompt))) is None:
+            raise EOFError
+        return str(line)
+
+    sys.stdout, sys.stderr = _Forwarded(channel, "stdout", 1), _Forwarded(channel, "stderr", 2)
+    builtins.input, sys.breakpointhook = read, sys.__breakpointhook__
+
+
+def _log(assignment: Assignment) -> None:
+    def no_debugger(*_: object, **__: object) -> None:
+        raise UserError("A worker has no terminal for breakpoint(). Run it again with --debug.")
+
+    path = assignment.training.options.store.log_path(assignment.training.jobs[0])
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a") as log:
+        os.dup2(log.fileno(), 1)
+        os.dup2(log.fileno(), 2)
+    print(assignment.training.name)
+    if os.environ.get("PYTHONBREAKPOINT", "") == "":
+        sys.breakpointhook = no_debugger
+
+
+def train_and_exit(
+    channel: Channel,
+    assignment: Assignment,
+    unpack: Callable[[], tuple[Method | None, Inputs]],
+    attached: bool,
+) -> NoReturn:
+    failure, before = None, set(sys.modules)
+    try:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the launcher, which stops its trainings
+        threading.Thread(target=channel.listen, daemon=True).start()
+        _attach(channel) if attached else _log(assignment)
+        run_training(
+            assignment,
+            unpack,
+            lambda *step: channel.tell("step", *step),
+            lambda each: channel.ask("validate", each),
+        )
+    except BaseException as error:
+        failure = Failure.of(error)
+        with suppress(OSError):  # the disk may be full
+            sys.stderr.write(
+                "" if attached or isinstance(error, CannotShare | DrewNumbers) else failure.traceback
+            )
+    finally:
+        try:
+            loaded = [name for name in list(sys.modules) if name not in before]
+            channel.tell("done", failure, [name for name in loaded if name.partition(".")[0] in PRELOADED])
+        finally:
+            os._exit(0)
+
+
+def _unpack(packed: bytes, arrays: Arrays) -> tuple[Method | None, Inputs]:
+    method, inputs = unpack(packed, arrays)
+    for items in (inputs.train, inputs.validation, *inputs.tests):
+        items[:] = [each if isinstance(each, Video) else replace(each) for each in items]  # read-only again
+    return method and pickle.loads(method), inputs
+
+
+def _preload(libraries: list[str]) -> None:
+    environment = dict(os.environ)
+    # Otherwise a module that asks whether there is a GPU would start CUDA, which no fork could then use.
+    os.environ["PYTORCH_NVML_BASED_CUDA_CHECK"] = "1"
+    for name in libraries:
+        with suppress(Exception):  # then the training imports it, and says what is wrong
+            import_module(name)
+    if "PYTORCH_NVML_BASED_CUDA_CHECK" not in environment:
+        del os.environ["PYTORCH_NVML_BASED_CUDA_CHECK"]
 
 
 def main() -> None:
-    source, events = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w", buffering=1)
+    channel = Channel(os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
     faulthandler.enable()
-    specs: SimpleQueue[str] = SimpleQueue()
-    threading.Thread(target=_listen, args=(source, specs), daemon=True).start()
-    if os.environ.get("PYTHONBREAKPOINT", "") == "":
-        sys.breakpointhook = _no_debugger
-    watcher()
-    while True:
-        spec, error = JobSpec.model_validate_json(specs.get()), None
-        try:
-            path = spec.training.options.store.log_path(spec.training.jobs[0])
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with path.open("a") as log:
-                os.dup2(log.fileno(), 1)
-                os.dup2(log.fileno(), 2)
-            print(spec.training.name)
-            share_parses(spec.training.options.runs)
-            run_training(spec.training, spec.module, partial(_report, events))
-        except Exception as failure:
-            error = str(failure) if isinstance(failure, UserError) else f"{type(failure).__name__}: {failure}"
-            with suppress(OSError):  # the disk may be full
-                traceback.print_exc(file=sys.stderr)
-        print(json.dumps({"error": error}), file=events)
-
-
-if __name__ == "__main__":
-    main()
+    arrays: Arrays = {}
+    with suppress(EOFError, BrokenPipeError):
+        sys.path[:] = pickle.load(channel.source)
+        while order := pickle.load(channel.source):
+            arrays = {key: arrays[key] if each is None else each for key, each in order.arrays.items()}
+            linecache.cache.update(order.sources)
+            _preload(order.libraries)
+            if not (can_fork() and (child := os.fork())):
+                train_and_exit(
+                    channel, order.assignment, partial(_unpack, order.packed, arrays), order.attached
+                )
+            if status := os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]):
+                # It may have left half a message in the pipe, so the launcher needs a new worker.
+                os._exit(status if status > 0 else 128 - status)
+            channel.tell("ended")
+    os._exit(0)

@@ -6,13 +6,16 @@ from dataclasses import replace
 from vsbench.api.protocol import Protocol
 from vsbench.core.registry import references
 from vsbench.io.errors import unknown
-from vsbench.jobs.plan import CodeVersions, Planner, grid_points
-from vsbench.jobs.store import Request, Store
-from vsbench.leaderboard.entries import Entry, entries, named, row_key, stored_requests
+from vsbench.leaderboard.entries import Entry, named, row_key, stored_requests
 from vsbench.leaderboard.grouping import Grouper
 from vsbench.leaderboard.ranking import pair_figures, paired, rank
 from vsbench.leaderboard.rows import Row, blank_row, human_row, measured_row, quoted_row
 from vsbench.leaderboard.tables import Leaderboard, Table, tell_apart
+from vsbench.planning.grids import grid_points
+from vsbench.planning.plan import Planner
+from vsbench.planning.versions import CodeVersions
+from vsbench.store.folder import Store
+from vsbench.store.requests import Request
 
 
 def leaderboard_of(store: Store, requests: Sequence[Request]) -> Leaderboard:
@@ -22,9 +25,9 @@ def leaderboard_of(store: Store, requests: Sequence[Request]) -> Leaderboard:
     for table in tables:
         own = table.requests[0]
         beside = [r for r in stored if (r.protocol.identity, r.inputs) == (own.protocol.identity, own.inputs)]
-        known = {row_key(each.request): each for each in entries(beside, table.protocol, versions)}
+        known = {row_key(each.request): each for each in table.entries(versions, beside)}
         rows = []
-        for each in entries(table.requests, table.protocol, versions):
+        for each in table.entries(versions):
             whole = known.get(row_key(each.request), each)
             rows.append(_row(table, replace(each, variant=whole.variant, streams=whole.streams)))
         table.rows = rank(rows, table.task)
@@ -34,21 +37,19 @@ def leaderboard_of(store: Store, requests: Sequence[Request]) -> Leaderboard:
 
 def plan_references(tables: Sequence[Table], names: Sequence[str], versions: CodeVersions) -> list[Request]:
     """Give each table its references, on the folds of its other rows. Returns those that lack a job."""
-    listing = [(table, entries(table.requests, table.protocol, versions)) for table in tables]
+    listing = [(table, table.entries(versions)) for table in tables]
     _check_names(names, listing)
     missing = []
     for table, stored in listing:
         if scorer := table.scorer:
-            manifest = scorer.info.manifest
+            manifest = scorer.manifest
             folds = {fold for each in _wanted(stored, names, table.protocol) for fold in each.folds}
             table.folds = sorted(folds or range(len(manifest.tests)))
             have = {each.request.method for each in stored if each.is_plain and not each.outdated}
             methods = [m for m in references(table.task.name) if not names or m.name in names]
             points = grid_points([m for m in methods if m.name not in have], table.protocol, {})
             origin = table.requests[-1].origin if table.requests else {}
-            planner = Planner(
-                table.protocol, scorer.benchmark.path, manifest, folds=table.folds, origin=origin
-            )
+            planner = Planner(scorer.manifests, table.protocol, folds=table.folds, origin=origin)
             table.references = planner.plan(points, versions)
             missing += [request for request in table.references if not scorer.can_score(request)]
     return missing
@@ -59,7 +60,7 @@ def build_leaderboard(
 ) -> Leaderboard:
     """Score and rank the rows called `names`, or all rows if there are no names."""
     for table in tables:
-        found = entries([*table.requests, *table.references], table.protocol, versions)
+        found = table.entries(versions)
         table.rows = [_row(table, each) for each in _wanted(found, names, table.protocol)]
         if table.scorer and (not names or "human" in names):
             table.rows += filter(None, [human_row(table.scorer, table.folds)])

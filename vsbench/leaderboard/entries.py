@@ -1,20 +1,20 @@
 """Decides which stored jobs each row stands for, and which row of a method ranks. It reads no scores."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from vsbench.api.protocol import Protocol
 from vsbench.core import settings
-from vsbench.core.code_hash import content_of
 from vsbench.core.registry import get_method, is_installed, labels_seen, upgraded
 from vsbench.core.selection import GRID_RULE, Candidate, select
 from vsbench.io.errors import UserError
-from vsbench.io.files import digest, file_version, natural_key
-from vsbench.jobs.plan import CodeVersions, departures, protocol_settings, shown_settings
-from vsbench.jobs.store import Request, Store
+from vsbench.io.files import natural_key
+from vsbench.planning.grids import departures, protocol_settings, shown_settings
+from vsbench.store.folder import Store
+from vsbench.store.requests import Request
 
 
 @dataclass
@@ -88,7 +88,9 @@ def stored_requests(store: Store) -> tuple[list[Request], list[str]]:
     return requests, list(dict.fromkeys(problems))
 
 
-def entries(requests: Sequence[Request], protocol: Protocol, versions: CodeVersions) -> list[Entry]:
+def entries(
+    requests: Sequence[Request], protocol: Protocol, store: Store, outdated: Callable[[Request], str]
+) -> list[Entry]:
     """One entry for each row, from the requests of one table, oldest first."""
     rows: dict[object, list[Request]] = defaultdict(list)
     for request in requests:
@@ -96,7 +98,7 @@ def entries(requests: Sequence[Request], protocol: Protocol, versions: CodeVersi
             changed = shown_settings(get_method(request.method), request.settings, protocol)
             request = request.model_copy(update={"changed": changed})
         rows[row_key(request)].append(request)
-    found = [_shown(asked, versions) for asked in rows.values()]
+    found = [_shown(asked, store, outdated) for asked in rows.values()]
     for entry in found:
         request = entry.request
         if _is_known(request):
@@ -129,14 +131,25 @@ def _streams(request: Request, beside: Sequence[Request]) -> str:
 
 
 def _mark_variants(found: Sequence[Entry]) -> None:
-    """One method's rows with the same streams are a sweep. The row that the grid rule selects ranks."""
+    """A method's rows with streams of the same names are a sweep. The grid rule selects which ranks."""
     grids = defaultdict(list)
     for entry in sorted(found, key=lambda each: natural_key(each.name)):
-        stats = {"finished": entry.finished, "folds": len(entry.folds), "changed_settings": entry.departures}
-        grids[entry.request.method, entry.streams].append(Candidate(entry.name, stats))
-    selected = {select(GRID_RULE, grid)[0].value for grid in grids.values()}
-    for entry in found:
-        entry.variant = entry.name not in selected and not entry.is_default
+        grids[entry.request.method, *entry.request.streams].append(entry)
+    for grid in grids.values():
+        # A default row that falls behind is unranked already, and isn't called a variant as well.
+        chosen = [
+            _selected(rivals) for rivals in (grid, [each for each in grid if each.is_default]) if rivals
+        ]
+        for entry in grid:
+            entry.variant = entry.name not in chosen
+
+
+def _selected(grid: Sequence[Entry]) -> str:
+    def stats(entry: Entry) -> dict[str, float]:
+        size = {"finished": entry.finished, "folds": len(entry.folds)}
+        return size | {"changed_settings": entry.departures, "current": not entry.outdated}
+
+    return str(select(GRID_RULE, [Candidate(each.name, stats(each)) for each in grid])[0].value)
 
 
 def named(name: str, among: Sequence[Entry], protocol: Protocol) -> list[Entry]:
@@ -172,40 +185,19 @@ def _settings(request: Request) -> str:
     return f"{request.changed} {precision}".strip()
 
 
-def _outdated(request: Request, versions: CodeVersions) -> str:
-    if request.imported:
-        return ""
-    files = request.files
-    if is_installed(request.method):
-        if versions.of(request.method)["source"] != request.source:
-            return "made by older code"
-    elif request.script is None:
-        return "its plugin is not installed"
-    else:
-        files = files | request.script
-    edited = [path for path, content in files.items() if content_of(Path(path)) != content]
-    for stream in request.streams.values():
-        if not Path(stream.path).is_file() or file_version(Path(stream.path)) != stream.version:
-            edited.append(stream.path)
-    return f"made before {edited[0]} changed or moved" if edited else ""
-
-
-def _shown(asked: Sequence[Request], versions: CodeVersions) -> Entry:
+def _shown(asked: Sequence[Request], store: Store, outdated: Callable[[Request], str]) -> Entry:
     """Choose which version of the code a row shows. A later version takes over once its run is as large.
 
     Requests that were made with the same version add their jobs together.
     """
-
-    def stored(request: Request) -> int:
-        return sum(versions.store.job_path(job).exists() for job in request.jobs)
-
-    groups: dict[str, list[Request]] = defaultdict(list)
+    stored = store.count_stored
+    groups: dict[object, list[Request]] = defaultdict(list)
     for request in asked:
-        groups[digest([request.source, list(request.files.values()), request.labels_hash])].append(request)
+        groups[request.version].append(request)
     candidates = []
     for group in groups.values():
         finished = [request for request in group if stored(request) == len(request.jobs)]
-        entry = Entry(_joined(finished or group), bool(finished), _outdated(group[-1], versions))
+        entry = Entry(_joined(finished or group), bool(finished), outdated(group[-1]))
         candidates.append((entry, _joined(group)))
     candidates.sort(key=lambda pair: (not pair[0].outdated, pair[1].time))
 
@@ -213,8 +205,10 @@ def _shown(asked: Sequence[Request], versions: CodeVersions) -> Entry:
     for entry, _ in candidates:
         shown = entry if entry.can_replace(shown) else shown
     shown.asked, shown.notes = asked, [shown.outdated] if shown.outdated else []
-    if shown.request.script is not None and not (shown.outdated or is_installed(shown.request.method)):
-        shown.notes.append("defined in a script or notebook, and only there can all its code be checked")
+    if not shown.request.has_file:
+        shown.notes.append("its code is in no file, so `run` always trains it again")
+    elif shown.request.script is not None and not (shown.outdated or is_installed(shown.request.method)):
+        shown.notes.append("defined in a script, and only there can the values that it holds be checked")
     newest = candidates[-1][1]
     if (done := stored(newest)) < len(newest.jobs) and shown.finished:
         shown.notes.append(f"another run has finished {done} of its {len(newest.jobs)} jobs")

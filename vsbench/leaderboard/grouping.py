@@ -9,10 +9,11 @@ from vsbench.api.protocol import Protocol
 from vsbench.core.benchmark import Benchmark
 from vsbench.io.errors import UserError, warn
 from vsbench.io.files import digest
-from vsbench.jobs.store import Request, Store
 from vsbench.leaderboard.entries import stored_requests
 from vsbench.leaderboard.scorer import Scorer
 from vsbench.leaderboard.tables import Table
+from vsbench.store.folder import Store
+from vsbench.store.requests import Request
 
 
 def stored_tables(
@@ -104,12 +105,12 @@ class Grouper:
     def _fits(self, request: Request) -> bool:
         with suppress(UserError):
             if self.data:
-                return self._open(request.protocol, str(self.data)).info.manifest.outline == request.outline
+                return self._open(request.protocol, str(self.data)).manifest.outline == request.outline
         return False
 
     def _table_for(self, request: Request, others: Sequence[Request], data: Path | None) -> Table:
         scorer = self._open(request.protocol, str(data)) if data else self._remembered(request, others)
-        table, manifest = Table.empty(scorer), scorer.info.manifest
+        table, manifest = Table.empty(scorer), scorer.manifest
         if manifest.inputs == request.inputs and manifest.tests == request.tests:
             return table
         if not data or scorer.benchmark.path.resolve() == Path(request.data).resolve():
@@ -129,7 +130,7 @@ class Grouper:
                 scorer = self._open(request.protocol, path)
             except UserError:
                 continue
-            if scorer.info.manifest.inputs == request.inputs:
+            if scorer.manifest.inputs == request.inputs:
                 return scorer
         raise UserError(f"The data is no longer at {request.data}. Say where it is with --data.")
 

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from vsbench.api.protocol import Protocol
 from vsbench.io.files import Location, as_path, files_in
-from vsbench.jobs.plan import CodeVersions
-from vsbench.jobs.store import Request, Store
 from vsbench.leaderboard.grouping import stored_tables
 from vsbench.leaderboard.lookup import stored_rows
+from vsbench.planning.versions import CodeVersions
+from vsbench.store.folder import Store
+from vsbench.store.requests import Request
 
 
 class Inventory:

@@ -10,14 +10,16 @@ from vsbench.core.registry import references
 from vsbench.core.selection import chosen_checkpoint
 from vsbench.io.errors import UserError, not_among, warn
 from vsbench.io.files import Location, as_path, natural_key
-from vsbench.jobs.plan import CodeVersions
-from vsbench.jobs.store import Job, Request, Result, Store
 from vsbench.leaderboard.build import plan_references
-from vsbench.leaderboard.entries import Entry, entries, named
+from vsbench.leaderboard.entries import Entry, named
 from vsbench.leaderboard.grouping import stored_tables
 from vsbench.leaderboard.rows import measured_row
 from vsbench.leaderboard.scorer import Scorer
 from vsbench.leaderboard.tables import Table, tell_apart
+from vsbench.planning.versions import CodeVersions
+from vsbench.store.folder import Store
+from vsbench.store.requests import Job, Request
+from vsbench.store.results import Result
 
 
 class Run(NamedTuple):
@@ -69,7 +71,10 @@ class StoredRow:
         for job in sorted(finished, key=lambda job: (job.seed, job.fold)):
             result = self.store.read(job)
             yield Run(
-                job, result, chosen_checkpoint(self.request.rule, result.stats), self.request.tests[job.fold]
+                job,
+                result,
+                chosen_checkpoint(self.request.applied_rule, result.stats),
+                self.request.tests[job.fold],
             )
 
     def video(self, name: str, fold: int | None = None) -> str:
@@ -87,11 +92,7 @@ class StoredRow:
 
 def stored_rows(store: Store, tables: Sequence[Table], versions: CodeVersions) -> list[StoredRow]:
     tell_apart(tables)
-    return [
-        StoredRow(store, table, entry)
-        for table in tables
-        for entry in entries([*table.requests, *table.references], table.protocol, versions)
-    ]
+    return [StoredRow(store, table, entry) for table in tables for entry in table.entries(versions)]
 
 
 def rows_called(name: str, rows: Sequence[StoredRow], store: Store) -> list[StoredRow]:

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from vsbench.jobs.store import Request
+from vsbench.store.requests import Request
 
 COLUMNS = ("command", "versions", "commit", "device", "precision")
 

@@ -14,15 +14,15 @@ from vsbench.api import Task
 from vsbench.api.method import Seen
 from vsbench.api.protocol import Sweep
 from vsbench.core.registry import headings_of
-from vsbench.core.selection import PROTOCOL_RULES, Candidate, SelectionRule, select
+from vsbench.core.selection import FALLBACK_DELTA, PROTOCOL_RULES, Candidate, SelectionRule, moved, select
 from vsbench.io.errors import DamagedFile
-from vsbench.jobs.provenance import installed_version
-from vsbench.jobs.store import Job, Request
 from vsbench.leaderboard.entries import Entry
 from vsbench.leaderboard.measurements import FoldScores, Measurements
 from vsbench.leaderboard.scorer import JobScores, Scorer
 from vsbench.leaderboard.stability import stability
 from vsbench.leaderboard.statistics import interval
+from vsbench.store.requests import Job, Request
+from vsbench.tracking.owners import installed_version
 
 
 @dataclass(eq=False)
@@ -140,6 +140,13 @@ def measured_row(entry: Entry, scorer: Scorer) -> Row:
     task = scorer.benchmark.task
     faults = {name: fault for each in chosen.values() for name, fault in each.faults.items()}
     row.notes += faults.values()
+    if _rule_of(request).name == "label-free" and (
+        idle := sum(not moved(job.swept, each.stats) for job, each in chosen.items())
+    ):
+        row.notes.append(
+            f"in {idle} of {len(chosen)} runs training didn't move the mean score towards any delta, so "
+            f"the one nearest to {FALLBACK_DELTA} counts"
+        )
     row.scores = Measurements(
         {fold: FoldScores.of([each.items for each in runs.values()], faults) for fold, runs in folds.items()}
     )
@@ -201,7 +208,7 @@ def quoted_row(uses_test_labels: bool = False, **fields: Any) -> Row:
 
 
 def human_row(scorer: Scorer, folds: Iterable[int]) -> Row | None:
-    human, tests = scorer.info.human, scorer.info.manifest.tests
+    human, tests = scorer.info.human, scorer.manifest.tests
     if not all(key in human for fold in folds for key in tests[fold]):
         return None
     scores = Measurements({fold: FoldScores.of([{key: human[key] for key in tests[fold]}]) for fold in folds})

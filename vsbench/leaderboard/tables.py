@@ -10,10 +10,13 @@ from vsbench.api import Task
 from vsbench.api.protocol import Protocol
 from vsbench.core.registry import get_task, headings_of
 from vsbench.io.files import digest
-from vsbench.jobs.store import Request
+from vsbench.leaderboard.entries import Entry, entries
 from vsbench.leaderboard.ranking import Paired
 from vsbench.leaderboard.rows import Row
 from vsbench.leaderboard.scorer import Scorer
+from vsbench.planning.plan import outdated
+from vsbench.planning.versions import CodeVersions
+from vsbench.store.requests import Request
 
 
 @dataclass
@@ -54,6 +57,16 @@ class Table:
             found[category].add(key)
         return dict(found)
 
+    def entries(self, versions: CodeVersions, requests: Sequence[Request] | None = None) -> list[Entry]:
+        """Its rows before they are scored, or those of other `requests` on the same data."""
+        requests = [*self.requests, *self.references] if requests is None else requests
+
+        def why(request: Request) -> str:
+            on_its_data = self.scorer and request.inputs == self.scorer.manifest.inputs
+            return outdated(request, versions, self.scorer.manifests if self.scorer and on_its_data else None)
+
+        return entries(requests, self.protocol, versions.store, why)
+
     def by_category(self, row: Row) -> Iterator[tuple[str, Row]]:
         """The row on each category that it tested, with its figures and a count of `videos`."""
         for category, keys in self.categories.items():
@@ -71,7 +84,7 @@ class Table:
     @property
     def trained_on_its_data(self) -> bool:
         """False if the data is gone, or if --data scores these jobs against other features than theirs."""
-        inputs = self.scorer.info.manifest.inputs if self.scorer else None
+        inputs = self.scorer.manifest.inputs if self.scorer else None
         return all(each.inputs == inputs for each in [*self.requests, *self.references])
 
     def name_of(self, key: str) -> str:
@@ -85,10 +98,16 @@ class Table:
 
     @classmethod
     def empty(cls, scorer: Scorer) -> "Table":
-        info, manifest = scorer.info, scorer.info.manifest
+        info, manifest = scorer.info, scorer.manifest
         data = digest([manifest.inputs, info.labels])[:12]
-        protocol = scorer.benchmark.protocol
-        return cls(protocol, manifest.features, manifest.synthetic, data, scorer, notes=[*info.notes])
+        protocol, leaks = scorer.benchmark.protocol, [f"{each}." for each in manifest.leaks.values()][:1]
+        return cls(protocol, manifest.features, manifest.synthetic, data, scorer, notes=[*info.notes, *leaks])
+
+
+def files_read(tables: Sequence[Table]) -> list[Path]:
+    """The user's files that these tables were made from."""
+    data = [path for table in tables if table.scorer for path in table.scorer.benchmark.files]
+    return data + [path for table in tables for request in table.requests for path in request.paths]
 
 
 def tell_apart(tables: Sequence[Table]) -> None:

@@ -30,9 +30,7 @@ def finished_videos(out: Path, backbone: str, like: AnnotatedDataset | None) -> 
         return {}
     with open_hdf5(out) as file:
         made = tuple(as_text(file.attrs.get(name, "")) for name in ("backbone", "like"))
-        if made != (backbone, like.digest if like else "") or not all(
-            "source" in g.attrs for g in file.values()
-        ):
+        if made != (backbone, like.digest if like else ""):
             raise UserError(
                 f"{out} exists, and wasn't extracted with this backbone and --like. Choose another --out."
             )

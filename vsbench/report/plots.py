@@ -142,7 +142,7 @@ def delta(figure: Figure, table: Table, rows: Sequence[Row]) -> None:
 def _fewer_folds(table: Table, rows: Sequence[Row]) -> list[str]:
     """A line that says which rows cover only some of the protocol's folds."""
     assert table.scorer
-    total, names = len(table.scorer.info.manifest.tests), defaultdict(list)
+    total, names = len(table.scorer.manifest.tests), defaultdict(list)
     for row in rows:
         if len(row.scores.folds) < total:
             names[len(row.scores.folds)].append(row.name)

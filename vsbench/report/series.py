@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vsbench.api import Array
-from vsbench.jobs.store import Job
 from vsbench.leaderboard.rows import Row
 from vsbench.leaderboard.tables import Table
 from vsbench.report.text import number, row_title
+from vsbench.store.requests import Job
 
 
 class Series(NamedTuple):

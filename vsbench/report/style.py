@@ -47,6 +47,7 @@ STYLE: dict[str, Any] = {
     **{f"{axis}tick.major.{name}": size for axis in "xy" for name, size in [("width", 0.5), ("size", 2)]},
 }
 
+KIND = "a figure"
 FORMATS: dict[str, dict[str, None]] = {
     ".pdf": {"CreationDate": None},
     ".png": {},
@@ -71,7 +72,7 @@ def paper_figure(
     `width` is "column", "page" or inches, and `height` is in inches. `out` may not be one of `inputs`.
     """
     if out is not None:
-        format_for(Path(out), FORMATS, *inputs)
+        format_for(Path(out), FORMATS, *inputs, kind=KIND)
     with house_style():
         figure = Figure((inches(width), height), layout="constrained")
         yield figure

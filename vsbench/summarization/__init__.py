@@ -41,10 +41,12 @@ class Summarization(Task):
     def files(self, protocol: Protocol, path: Path | None) -> list[Path]:
         from vsbench.summarization.datasets.folds import borrowed
         from vsbench.summarization.datasets.locate import annotation_file, borrowed_files, dataset_file
+        from vsbench.summarization.datasets.readers import other_files
 
         main = dataset_file(protocol.dataset, path)
         training = [*map(Path, protocol.train_files), *borrowed_files(borrowed(protocol), main).values()]
-        return [main, *filter(None, [annotation_file(main)]), *training]
+        linked = [other for each in (main, *training) if each.exists() for other in other_files(each)]
+        return [main, *filter(None, [annotation_file(main)]), *training, *linked]
 
     def load(self, protocol: Protocol, path: Path) -> Dataset:
         from vsbench.summarization.inputs import load

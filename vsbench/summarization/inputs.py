@@ -135,4 +135,4 @@ def _dataset(source: VideoFile, items: Sources, folds: list[Fold]) -> Dataset:
     if small and not source.backbone and source.dim == 1024 and file_digest(source.path) in standard:
         source = replace(source, backbone="googlenet-pool5")
     videos = {key: file.videos[own] for key, (file, own) in items.items()}
-    return Dataset(videos, folds, source.features, source.backbone, source.synthetic)
+    return Dataset(videos, folds, source.features, source.backbone, source.synthetic, copies=source.copies)

@@ -37,4 +37,8 @@ def check_dataset(path: Location) -> tuple[list[str], list[str]]:
     for key, video in source.videos.items():
         if key not in source.lacks:
             notes += budget_notes(key, video.shot_lengths, budget)
-    return source.problems + labels.problems, notes + labels.notes
+    twice = [
+        f"{other}: it is a copy of {one}, so no fold may test one and train on the other"
+        for one, other in source.copies
+    ]
+    return source.problems + twice + labels.problems, notes + labels.notes

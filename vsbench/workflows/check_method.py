@@ -11,9 +11,9 @@ from vsbench.api import Checkpoint, Context, Dataset, Method
 from vsbench.api.weights import as_given
 from vsbench.core import settings
 from vsbench.core.registry import get_task, registry, use_method
+from vsbench.fitting.checkpoints import SavedWeights, checkpoints, predict
 from vsbench.io.errors import UserError
 from vsbench.io.files import digest
-from vsbench.jobs.fitting import SavedWeights, checkpoints, predict
 
 _REGISTER = """
 import sys
@@ -41,7 +41,7 @@ class Suite:
         labels = get_task(self.method.task).sample_labels(train) if self.method.supervised else ()
         context = Context(seed, "cpu", validation=[items[key] for key in fold.validation], labels=labels)
         hashes = []
-        for checkpoint in checkpoints(self.method, train, self.config, context):
+        for checkpoint in checkpoints(self.method, get_task(self.method.task), train, self.config, context):
             if score_each:
                 hashes.append(self.predictions(checkpoint))
         return hashes or [self.predictions(checkpoint)], checkpoint

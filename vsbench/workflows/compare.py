@@ -7,19 +7,22 @@ from pathlib import Path
 from typing import Any
 
 from vsbench.core.protocol_loader import load_protocols
+from vsbench.fitting.monitor import Monitor
 from vsbench.io.errors import UserError, not_among
-from vsbench.io.files import Location, as_list, as_path, check_output, format_for, write_atomically
-from vsbench.jobs.local import run_missing
-from vsbench.jobs.monitor import Monitor
-from vsbench.jobs.plan import CodeVersions
+from vsbench.io.files import Location, as_list, as_path, format_for, write_atomically
+from vsbench.io.outputs import check_output
+from vsbench.jobs.launcher import run_missing
 from vsbench.jobs.resources import worker_environments
-from vsbench.jobs.store import Store
 from vsbench.jobs.trainings import Options, trainings_of
 from vsbench.leaderboard.build import build_leaderboard, plan_references
 from vsbench.leaderboard.grouping import stored_tables
-from vsbench.leaderboard.tables import Leaderboard
+from vsbench.leaderboard.tables import Leaderboard, files_read
+from vsbench.planning.versions import CodeVersions
 from vsbench.report.exports import FORMATS
 from vsbench.report.records import to_python
+from vsbench.store.folder import Store
+
+KIND = "a leaderboard"
 
 
 def compare(
@@ -39,8 +42,8 @@ def compare(
 ) -> Any:
     """The leaderboard as a DataFrame. For two rows, `attrs["paired"]` holds the first minus the second."""
     store, names, monitor = Store.at(runs), as_list(methods), monitor or Monitor()
-    inputs = [as_path(each) for each in (splits, data, *as_list(protocol))]
-    exports = {Path(each): format_for(Path(each), FORMATS, *inputs) for each in as_list(out)}
+    named = [as_path(each) for each in (splits, data, *as_list(protocol))]
+    exports = {Path(each): format_for(Path(each), FORMATS, *named, kind=KIND) for each in as_list(out)}
     tables = stored_tables(store, load_protocols(protocol, splits), as_path(data))
 
     offered = [name for table in tables for name in table.metrics]
@@ -63,30 +66,18 @@ def compare(
     board = build_leaderboard(tables, names, versions, published)
     board = replace(board, per_video=per_video, per_category=per_category, columns=as_list(columns))
     for path in exports:
-        check_output(path, *_files_read(board, path.parent), *store.root.glob("requests/*"))
+        check_output(path, KIND, *files_read(board.tables))
     for path, export in exports.items():
         write_atomically(path, export(board))
     return render(board)
 
 
-def _files_read(board: Leaderboard, folder: Path) -> list[Path]:
-    """A protocol keeps only the name of its split file, so any file of that name in `folder` counts."""
-    data = [path for table in board.tables if table.scorer for path in table.scorer.benchmark.files]
-    data += [
-        Path(each.path)
-        for table in board.tables
-        for request in table.requests
-        for each in request.streams.values()
-    ]
-    return data + [folder / table.protocol.splits for table in board.tables if table.protocol.splits]
-
-
 def leaderboard_for(
-    outputs: Iterable[Path], rows: Any, protocol: Any, data: Location | None, **options: Any
+    outputs: Iterable[Path], kind: str, rows: Any, protocol: Any, data: Location | None, **options: Any
 ) -> Leaderboard:
     """The leaderboard that `compare` shows, for commands that write `outputs` from it."""
     board: Leaderboard = compare(rows, protocol, data, **options, render=lambda board: board)
     named = [as_path(each) for each in (options["splits"], data, *as_list(protocol))]
     for path in outputs:
-        check_output(path, *named, *_files_read(board, path.parent))
+        check_output(path, kind, *named, *files_read(board.tables))
     return board

@@ -7,12 +7,14 @@ from typing import Any
 from vsbench.core.models import UNKNOWN_BACKBONE, save_model
 from vsbench.core.registry import get_method, is_installed
 from vsbench.io.errors import UserError, warn
-from vsbench.io.files import Location, as_path, check_output, format_for, write_atomically
-from vsbench.jobs.kept_weights import read_weights
+from vsbench.io.files import Location, as_path, format_for, write_atomically
+from vsbench.io.outputs import check_output
 from vsbench.leaderboard.lookup import Run, StoredRow, find_row
 from vsbench.leaderboard.provenance import repeat_command, row_provenance
 from vsbench.leaderboard.rows import blank_row
+from vsbench.leaderboard.tables import files_read
 from vsbench.report.predictions import FORMATS, curve_records, prediction_records, to_csv
+from vsbench.store.kept_weights import read_weights
 from vsbench.summarization.external.exported import FORMAT, MARK
 
 
@@ -33,14 +35,18 @@ def export(
     """Write predictions to .h5, .json or .csv, a model to .safetensors, or with `curves` those to .csv."""
     out = Path(out).expanduser()
     formats = {".csv": to_csv} if curves else {**FORMATS, ".safetensors": None}
-    write = format_for(out, formats, *map(as_path, (protocol, data, splits)))
+    kind = (
+        "exported curves"
+        if curves
+        else "a model"
+        if out.suffix.lower() == ".safetensors"
+        else "exported predictions"
+    )
+    write = format_for(out, formats, *map(as_path, (protocol, data, splits)), kind=kind)
     if (curves or not write) and (video or checkpoint != "selected"):
         raise UserError("--video and --checkpoint are for predictions, not for curves or a model. Drop them.")
     found = find_row(row, protocol, data, splits, runs)
-    streams = [Path(each.path) for each in found.request.streams.values()]
-    check_output(out, *found.scorer.benchmark.files, *streams, as_path(found.request.origin.get("splits")))
-    if out.resolve().parent in [each.resolve() for each in found.store.folders]:
-        raise UserError(f"{out} would lie among the stored jobs. Choose another folder for the output.")
+    check_output(out, kind, *files_read([found.table]))
     chosen = list(found.runs(fold, seed))
     if found.entry.outdated:
         warn(f"{found.name}: {found.entry.outdated}.")

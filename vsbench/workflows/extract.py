@@ -12,10 +12,11 @@ from pathlib import Path
 import numpy as np
 
 from vsbench.api import Context, Video, Weights
+from vsbench.fitting.monitor import Monitor, TextMonitor
 from vsbench.io.errors import UserError, require_extra
-from vsbench.io.files import Location, as_list, check_output, digest, file_digest, natural_key
+from vsbench.io.files import Location, as_list, digest, file_digest, natural_key
+from vsbench.io.outputs import check_output
 from vsbench.io.tensor_files import write_tensors
-from vsbench.jobs.monitor import Monitor, TextMonitor
 from vsbench.media import DEFAULT_BACKBONE, backbone_name
 from vsbench.summarization.datasets.identity import VIDEO_SUFFIXES
 from vsbench.workflows.extract_captions import extract_captions
@@ -78,7 +79,7 @@ def extract(
         backbone_name(backbone or DEFAULT_BACKBONE),
         Path(like) if like else None,
     )
-    check_output(out, like_path, *files)
+    check_output(out, "features from videos", like_path, *files)
     annotated = AnnotatedDataset(like_path) if like_path else None
     finished, parts = finished_videos(out, name, annotated), out.with_name(f"{out.name}.parts")
     load_backbone = cache(lambda: Backbone(name, context))

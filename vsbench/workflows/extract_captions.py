@@ -5,10 +5,11 @@ from pathlib import Path
 import h5py
 
 from vsbench.api import Array, Context
+from vsbench.fitting.monitor import Monitor
 from vsbench.io.errors import UserError, require_extra, user_errors
-from vsbench.io.files import Location, atomic_path, check_output, file_digest
+from vsbench.io.files import Location, atomic_path, file_digest
 from vsbench.io.hdf5 import open_hdf5
-from vsbench.jobs.monitor import Monitor
+from vsbench.io.outputs import check_output
 from vsbench.summarization.datasets.captions import read_captions
 from vsbench.summarization.datasets.features import VideoFile
 from vsbench.summarization.datasets.fields import field_names
@@ -35,8 +36,7 @@ def extract_captions(
     captions, out = Path(captions).expanduser(), Path(out).expanduser()
     backbone = backbone or SENTENCE_MODEL
     source = open_videos(dataset_file("", Path(like).expanduser()))
-    check_output(out, captions, source.path, annotation_file(source.path))
-    _check_replaceable(out)
+    check_output(out, "features from captions", captions, source.path, annotation_file(source.path))
     texts, scores = read_captions(captions, source), _annotators_scores(source)
 
     from vsbench.media.sentences import SentenceModel
@@ -64,13 +64,6 @@ def extract_captions(
             if key in scores and "user_scores" not in group:
                 group.create_dataset("user_scores", data=scores[key], compression="gzip")
     monitor.say(f"{out} holds {len(texts)} videos, with {len(rows):,} different captions.")
-
-
-def _check_replaceable(out: Path) -> None:
-    if out.exists():
-        with open_hdf5(out) as file:
-            if "captions" not in file.attrs:
-                raise UserError(f"{out} exists, and wasn't made from captions. Choose another --out.")
 
 
 def _annotators_scores(source: VideoFile) -> dict[str, Array]:

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from vsbench.io.errors import unknown, user_errors, warn
-from vsbench.io.files import Location, as_path, cache_folder
+from vsbench.io.files import Location, as_path, cache_folder, file_digest
+from vsbench.io.outputs import check_output
 from vsbench.summarization.datasets.catalog import CATALOG
 from vsbench.summarization.datasets.demo import demo_file
 
@@ -28,6 +29,8 @@ def fetch(dataset: str, folder: Location | None = None) -> Path:
     folder = as_path(folder) or cache_folder() / dataset
     pooch.get_logger().setLevel("ERROR")
     for download in CATALOG[dataset].downloads:
+        if (path := folder / download.name).is_file() and file_digest(path) != download.sha256:
+            check_output(path, "a damaged download")
         warn(f"Fetching {download.name} into {folder}")
         with user_errors(f"Could not download {download.url}", OSError, ValueError):
             known_hash = f"sha256:{download.sha256}"

@@ -9,16 +9,16 @@ from matplotlib.figure import Figure
 
 from vsbench.api.protocol import Protocol
 from vsbench.core.protocol_loader import load_protocols
+from vsbench.fitting.monitor import Monitor
 from vsbench.io.errors import UserError, not_among
 from vsbench.io.files import Location, as_list, format_for
-from vsbench.jobs.monitor import Monitor
-from vsbench.jobs.plan import CodeVersions
-from vsbench.jobs.store import Store
 from vsbench.leaderboard.lookup import StoredRow, closest, rows_called, stored_rows
 from vsbench.leaderboard.rows import Row
 from vsbench.leaderboard.tables import Table
+from vsbench.planning.versions import CodeVersions
 from vsbench.report import plots, series
-from vsbench.report.style import FORMATS, paper_figure
+from vsbench.report.style import FORMATS, KIND, paper_figure
+from vsbench.store.folder import Store
 from vsbench.workflows.compare import leaderboard_for
 
 Choice = tuple[Table, list[Row]]
@@ -50,8 +50,8 @@ def plot(
 ) -> Figure:
     """Save the figure as .pdf, .png or .svg, and return it. The options are those of `vsbench plot`."""
     _check_options(kind, video=video, fold=fold, seed=seed, columns=columns or None)
-    outputs = {Path(each): format_for(Path(each), FORMATS) for each in as_list(out)}
-    board = leaderboard_for(outputs, (), protocol, data, splits=splits, runs=runs, monitor=monitor)
+    outputs = {Path(each): format_for(Path(each), FORMATS, kind=KIND) for each in as_list(out)}
+    board = leaderboard_for(outputs, KIND, (), protocol, data, splits=splits, runs=runs, monitor=monitor)
     store, names = Store.at(runs), as_list(rows)
     stored = stored_rows(store, [replace(each, difference="") for each in board.tables], CodeVersions(store))
     table, chosen = _only(

@@ -4,13 +4,14 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+from vsbench.api.protocol import Protocol
 from vsbench.core.protocol_loader import load_protocols
 from vsbench.io.errors import UserError, warn
 from vsbench.io.files import Location, as_list
-from vsbench.jobs import activity
-from vsbench.jobs.store import Store
 from vsbench.leaderboard.inventory import Inventory, job_ids, size_text
 from vsbench.leaderboard.lookup import StoredRow, ambiguous, rows_called
+from vsbench.store import activity
+from vsbench.store.folder import Store
 
 
 def remove(
@@ -26,9 +27,9 @@ def remove(
     store, protocols = Store.at(runs), load_protocols(protocol, splits)
     stored = Inventory(store, protocols, data)
     among = [row for row in stored.rows if row.table.trained_on_its_data or not data]
-    named = {id(row): row for name in as_list(rows) for row in _meant(name, among, store, bool(protocols))}
+    named = {id(row): row for name in as_list(rows) for row in _meant(name, among, store, protocols)}
     requests = [request for row in named.values() for request in row.entry.asked]
-    records, ids = {request.record for request in requests}, job_ids(requests)
+    listed, ids = {request.file for request in requests}, job_ids(requests)
 
     def deletable() -> set[str]:
         everything, damaged = store.requests()
@@ -36,7 +37,7 @@ def remove(
             raise UserError(
                 f"{damaged[0]}\nUntil then, or until you delete it, nobody knows which jobs it needs."
             )
-        free = ids - job_ids(each for each in everything if each.record not in records)
+        free = ids - job_ids(each for each in everything if each.file not in listed)
         if free & activity.running(store):
             raise UserError("Some of those jobs are running. Stop that run first, or wait for it to end.")
         return free
@@ -55,17 +56,19 @@ def remove(
     free &= deletable()  # another run may have asked for some of them while the question waited
     for path in map(Path, stored.paths(free)):
         shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
-    for record in filter(None, records):  # last, so that the same command finishes an interrupted removal
-        record.unlink(missing_ok=True)
+    for path in filter(None, listed):  # last, so that the same command finishes an interrupted removal
+        path.unlink(missing_ok=True)
     warn("Removed.")
     return True
 
 
-def _meant(name: str, among: Sequence[StoredRow], store: Store, each_protocol: bool) -> list[StoredRow]:
-    """The rows with this name: those on one file and split, under each protocol that was named."""
-    rows = rows_called(name, among, store)
-    places = {(row.request.protocol.name, row.request.protocol.splits, row.request.data) for row in rows}
-    if len(places) > (len({place[0] for place in places}) if each_protocol else 1):
+def _meant(
+    name: str, among: Sequence[StoredRow], store: Store, protocols: Sequence[Protocol]
+) -> list[StoredRow]:
+    """The one row with this name, or one under each protocol that was named."""
+    rows, named = rows_called(name, among, store), {each.identity for each in protocols}
+    rows = [row for row in rows if row.table.protocol.identity in named] or rows
+    if len(rows) > (len({row.table.protocol.name for row in rows}) if protocols else 1):
         raise ambiguous(name, rows)
     return rows
 

@@ -11,19 +11,21 @@ from vsbench.core.benchmark import Benchmark
 from vsbench.core.protocol_loader import load_protocol, origin_of
 from vsbench.core.registry import registry, use_method
 from vsbench.core.settings import unused_streams
+from vsbench.fitting.monitor import Monitor, TextMonitor
 from vsbench.io.errors import JobsFailed, UserError, require_extra
 from vsbench.io.files import Location, as_list, as_path, as_paths
 from vsbench.jobs import slurm as scheduler
-from vsbench.jobs.local import run_missing
-from vsbench.jobs.monitor import Monitor, TextMonitor
-from vsbench.jobs.plan import CodeVersions, Planner, grid_points
+from vsbench.jobs.launcher import run_missing
 from vsbench.jobs.resources import worker_environments
-from vsbench.jobs.store import Store
 from vsbench.jobs.trainings import Options, Training, missing, trainings_of
 from vsbench.leaderboard.build import leaderboard_of
 from vsbench.leaderboard.scorer import Scorer
 from vsbench.leaderboard.tables import Leaderboard
+from vsbench.planning.grids import grid_points
+from vsbench.planning.plan import Planner
+from vsbench.planning.versions import CodeVersions
 from vsbench.report.records import to_python
+from vsbench.store.folder import Store
 from vsbench.workflows.fetch import fetch
 
 
@@ -55,7 +57,7 @@ def run(
     """Train and score methods, and return their rows as a DataFrame. The options are those of `vsbench run`.
 
     A list in `settings` makes a grid. If a job fails, the others are stored, and then JobsFailed is raised.
-    With `debug`, or for a `Method` object, jobs run in this process, and any exception is raised at once.
+    With `debug`, or for a `Method` object, jobs run one at a time, and any exception is raised at once.
     The command line passes its own `monitor` and `render`, which show progress bars and print the rows.
     """
     check_hardware(device, precision)
@@ -76,13 +78,13 @@ def run(
         loaded = load_protocol(location, splits)
         points = grid_points(chosen, loaded, settings)
         benchmark = Benchmark.find(loaded, fetch(loaded.dataset, as_path(data)) if download else data)
-        # It reads the labels too, so that a fault in them shows before any training.
-        manifest, origin = Scorer(store, benchmark).info.manifest, origin_of(location, splits)
+        scorer = Scorer(store, benchmark)
+        _ = scorer.info  # reads the labels, so that a fault in them shows before any training
         if unused:
             benchmark.load(files)  # a faulty file is refused all the same
-        planner = Planner(
-            benchmark.protocol, benchmark.path, manifest, seeds, folds, precision, origin, files
-        )
+        origin = origin_of(location, splits)
+        planner = Planner(scorer.manifests, benchmark.protocol, seeds, folds, precision, origin, files)
+        planner.refuse_leaks()
         requests += planner.plan(points, versions)
     options = Options(
         runs=store.root,
@@ -99,12 +101,12 @@ def run(
         return None
     if slurm:
         scheduler.check_options(slurm)
-        store.record(*requests)
+        store.add(*requests)
         scheduler.submit(store, [(t, _command(t, seeds, folds, settings)) for t in trainings], slurm, monitor)
     else:
         wanted = _only(job, trainings) if job else trainings
         workers = worker_environments(jobs, gpus, device, len(wanted))
-        store.record(*requests)
+        store.add(*requests)
         if tensorboard:
             monitor.say(f"To watch: tensorboard --logdir {shlex.quote(str(store.root / 'tensorboard'))}")
         run_missing(wanted, workers, monitor, debug)
@@ -116,11 +118,11 @@ def run(
 
 
 def _check_launch(methods: Sequence[Method], debug: bool, elsewhere: bool) -> None:
-    """Refuse the options that need other processes, for jobs that must run in this one."""
+    """Refuse the options that detach jobs, for jobs that print and read through this process."""
     objects = [each.name for each in methods if not registry().entry("method", each.name).module]
     if elsewhere and (debug or objects):
         why = "--debug runs its jobs" if debug else f"{objects[0]} is in no plugin, so its jobs run"
-        raise UserError(f"{why} in this process, one at a time. Drop --jobs, --gpus, --slurm and --dry-run.")
+        raise UserError(f"{why} here, one at a time. Drop --jobs, --gpus, --slurm and --dry-run.")
 
 
 def _only(job: str, trainings: Sequence[Training]) -> list[Training]:
@@ -128,7 +130,7 @@ def _only(job: str, trainings: Sequence[Training]) -> list[Training]:
     found = [training for training in trainings if any(each.id == job for each in training.jobs)]
     if not found:
         raise UserError(
-            f"This command has no job {job}: the data or the plugin changed. List the jobs again."
+            f"This command has no job {job}: its data, code or inputs changed. List the jobs again."
         )
     return found
 

@@ -10,11 +10,14 @@ from vsbench.core.protocol_loader import origin_of
 from vsbench.core.registry import registry
 from vsbench.io.errors import UserError, not_among, warn
 from vsbench.io.files import Location, as_list, digest
-from vsbench.jobs.plan import Manifest, Planner
-from vsbench.jobs.store import Job, Result, Store
 from vsbench.leaderboard.build import leaderboard_of
 from vsbench.leaderboard.tables import Leaderboard
+from vsbench.planning.manifest import Manifests
+from vsbench.planning.plan import Planner
 from vsbench.report.records import to_python
+from vsbench.store.folder import Store
+from vsbench.store.requests import Job
+from vsbench.store.results import Result
 from vsbench.summarization.external.exported import RunKey, predictions_by_run, read_exports
 from vsbench.summarization.external.per_fold import predictions_by_fold
 
@@ -61,8 +64,7 @@ def score(
         provenance = {"read_as": "summaries" if finished else "scores"}
         for job, arrays in zip(jobs, found.values(), strict=True):
             store.write(job, Result(arrays, [{} for _ in arrays[0]], provenance=provenance))
-        manifest, origin = Manifest.of(dataset, benchmark.task), origin_of(location, splits)
-        planner = Planner(benchmark.protocol, benchmark.path, manifest, origin=origin)
+        planner = Planner(Manifests(store, benchmark), benchmark.protocol, origin=origin_of(location, splits))
         source = digest([job.id for job in jobs])
         files = [str(path.absolute()) for path in paths]
         requests.append(
@@ -70,5 +72,5 @@ def score(
                 method=name, source=source, imported=True, labels=labels, read_from=files, jobs=jobs
             )
         )
-        store.record(requests[-1])
+        store.add(requests[-1])
     return render(leaderboard_of(store, requests))

@@ -7,10 +7,11 @@ from typing import Any
 
 from vsbench.core.protocol_loader import load_protocols
 from vsbench.io.files import Location, read_text
-from vsbench.jobs import activity, slurm
-from vsbench.jobs.store import Store
+from vsbench.jobs import slurm
 from vsbench.leaderboard.inventory import Inventory, job_ids
 from vsbench.leaderboard.lookup import StoredRow
+from vsbench.store import activity
+from vsbench.store.folder import Store
 
 COLUMNS = ("row", "protocol", "table", "state", "done", "jobs", "weights", "bytes", "notes")
 
@@ -48,7 +49,7 @@ def _record(row: StoredRow, stored: Inventory, running: set[str], errors: dict[s
     """The state is that of the newest code that ran, even where `compare` still shows earlier figures."""
     asked, is_current = row.entry.asked, not row.entry.outdated and row.request.script is None
     latest = row.request if is_current else asked[-1]
-    wanted = job_ids(each for each in asked if (each.source, each.files) == (latest.source, latest.files))
+    wanted = job_ids(each for each in asked if each.version == latest.version)
     done, notes = stored.having("jobs", wanted), [*row.entry.notes]
     if wanted & running:
         state = "running"

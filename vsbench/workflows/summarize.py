@@ -14,10 +14,10 @@ from vsbench.api.context import Progress
 from vsbench.core.models import UNKNOWN_BACKBONE, Model
 from vsbench.core.registry import get_task, use_method
 from vsbench.core.settings import configure
+from vsbench.fitting.checkpoints import fit_chosen, predict
+from vsbench.fitting.monitor import Monitor, TextMonitor
 from vsbench.io.errors import UserError, require_extra, unknown, user_errors
 from vsbench.io.files import Location, as_list, atomic_path, format_for
-from vsbench.jobs.fitting import fit_chosen, predict
-from vsbench.jobs.monitor import Monitor, TextMonitor
 from vsbench.media import DEFAULT_BACKBONE, DEFAULT_METHOD, backbone_name
 
 if TYPE_CHECKING:
@@ -81,7 +81,7 @@ def summarize(
     path, monitor = Path(video).expanduser(), monitor or TextMonitor()
     saved = model.path if isinstance(model, Model) else Path(model).expanduser() if model else None
     outs = [Path(each).expanduser() for each in as_list(out)]
-    writers = {each: format_for(each, WRITERS, path, saved) for each in outs}
+    writers = {each: format_for(each, WRITERS, path, saved, kind="a summary") for each in outs}
     if saved and (method or settings):
         raise UserError("A model fixes its method and settings. Drop --method and --set, or drop --model.")
     context = Context(0, device, precision, progress=monitor.of(path.name))

@@ -6,11 +6,13 @@ from pathlib import Path
 import pandas as pd
 
 from vsbench.core.protocol_loader import load_protocols
+from vsbench.fitting.monitor import Monitor
 from vsbench.io.files import Location, as_list, format_for, write_atomically
-from vsbench.jobs.monitor import Monitor
 from vsbench.report.paper_formats import FORMATS, to_dataframe
 from vsbench.report.paper_table import paper_table
 from vsbench.workflows.compare import leaderboard_for
+
+KIND = "a paper's table"
 
 
 def table(
@@ -26,9 +28,9 @@ def table(
     monitor: Monitor | None = None,
 ) -> pd.DataFrame:
     """Write the table as .tex, .md or .csv, and return it. The options are those of `vsbench table`."""
-    writers = {Path(each): format_for(Path(each), FORMATS) for each in as_list(out)}
+    writers = {Path(each): format_for(Path(each), FORMATS, kind=KIND) for each in as_list(out)}
     board = leaderboard_for(
-        writers, rows, protocol, data, splits=splits, runs=runs, published=published, monitor=monitor
+        writers, KIND, rows, protocol, data, splits=splits, runs=runs, published=published, monitor=monitor
     )
     paper = paper_table(board, as_list(columns), [each.name for each in load_protocols(protocol, splits)])
     for path, write in writers.items():

@@ -9,11 +9,12 @@ import numpy as np
 from vsbench.api import Context, Dataset, Method
 from vsbench.core.models import Model, save_model
 from vsbench.core.registry import get_task, use_method
-from vsbench.core.settings import configure, resolve, unused_streams
+from vsbench.core.settings import configure, named_files, resolve, unused_streams
+from vsbench.fitting.checkpoints import SavedWeights, fit_chosen, model_of
+from vsbench.fitting.monitor import Monitor, TextMonitor
 from vsbench.io.errors import UserError
-from vsbench.io.files import Location, as_paths, check_output
-from vsbench.jobs.fitting import SavedWeights, fit_chosen, model_of
-from vsbench.jobs.monitor import Monitor, TextMonitor
+from vsbench.io.files import Location, as_paths
+from vsbench.io.outputs import check_output
 from vsbench.media import backbone_name
 
 
@@ -50,8 +51,7 @@ def train(
         raise UserError(f"{name} doesn't use the stream '{unused[0]}'. Drop that --stream.")
     dataset = task.training_set(data)
     dataset = task.add_streams(dataset, None, data, method.streams_from(files)) if files else dataset
-    named_like_data = out.suffix in (".h5", ".hdf5", ".mat", ".tsv", ".jsonl")
-    check_output(out, data, *files.values(), *(data.rglob("*") if named_like_data else ()))
+    check_output(out, "a model", data, *files.values(), *named_files(method, resolve(method, settings)))
     backbone, fold = _backbone(dataset, backbone), dataset.folds[0]
     items, validation = ([dataset.items[key] for key in keys] for keys in (fold.train, fold.validation))
 

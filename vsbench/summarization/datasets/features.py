@@ -11,14 +11,14 @@ from vsbench.io.errors import UserError, user_errors
 from vsbench.io.hdf5 import InvalidData, read_numbers
 from vsbench.summarization.datasets.fields import field_names
 from vsbench.summarization.datasets.identity import Evidence, VideoIndex, identify
-from vsbench.summarization.datasets.readers import open_group, version_of
+from vsbench.summarization.datasets.readers import Version
 from vsbench.summarization.datasets.scan import scan
 
 
 @dataclass(frozen=True)
 class VideoFile:
     path: Path
-    version: object
+    version: Version
     index: VideoIndex
     videos: dict[str, Video]
     lacks: dict[str, list[str]]
@@ -26,6 +26,8 @@ class VideoFile:
     problems: list[str]
     backbone: str | None
     synthetic: bool
+    copies: list[tuple[str, str]]
+    """Pairs of keys that hold the same video."""
 
     @property
     def dim(self) -> int:
@@ -48,7 +50,7 @@ def read_videos(path: Path, dataset: str = "", segment: bool = True) -> VideoFil
 
     With `segment`, shots are found for videos that have none. Without it, each such video is one shot.
     """
-    found = _read_groups(path, version_of(path), segment)
+    found = _read_groups(Version.of(path), segment)
     if found.problems:
         return found
     index = identify(path.name, found.index.videos, dataset)
@@ -56,18 +58,20 @@ def read_videos(path: Path, dataset: str = "", segment: bool = True) -> VideoFil
         return found
     videos = {key: found.videos[group] for key, group in index.groups.items()}
     lacks = {key: found.lacks[group] for key, group in index.groups.items() if group in found.lacks}
-    return replace(found, index=index, videos=videos, lacks=lacks)
+    keys = {group: key for key, group in index.groups.items()}
+    copies = [(keys[one], keys[other]) for one, other in found.copies if one in keys and other in keys]
+    return replace(found, index=index, videos=videos, lacks=lacks, copies=copies)
 
 
 @lru_cache(maxsize=2)
-def _read_groups(path: Path, version: object, segment: bool) -> VideoFile:
+def _read_groups(version: Version, segment: bool) -> VideoFile:
     """The last files are kept until they change, because one command asks for them several times."""
-    found, videos = scan(path, version, segment), {}
+    path, found, videos = version.path, scan(version, segment), {}
     evidence = {name: Evidence(names) for name, names in found.names.items() if name not in found.videos}
     for name, (dim, n_frames, checksum, picks, shots) in found.videos.items():
         features: Any = found.held.get(name)
         if features is None or found.quickly_hashed:  # a LazyArray carries its hash
-            read = partial(_read_features, path, version, name) if features is None else features.copy
+            read = partial(_read_features, version, name) if features is None else features.copy
             features = LazyArray(read, (len(picks), dim), checksum)
         videos[name] = Video(features, picks, n_frames, shots)
         guessed = {"n_frames", "change_points"} <= set(found.lacks.get(name, ()))
@@ -76,17 +80,25 @@ def _read_groups(path: Path, version: object, segment: bool) -> VideoFile:
         path.name, {name: evidence[name] for name in found.names}, {name: name for name in found.names}
     )
     return VideoFile(
-        path, version, index, videos, found.lacks, found.problems, found.backbone, found.synthetic
+        path,
+        version,
+        index,
+        videos,
+        found.lacks,
+        found.problems,
+        found.backbone,
+        found.synthetic,
+        found.copies,
     )
 
 
-def _read_features(path: Path, version: object, name: str) -> Array:
-    return _recent_features(path, version, name).copy()  # torch can write to a read-only array
+def _read_features(version: Version, name: str) -> Array:
+    return _recent_features(version, name).copy()  # torch can write to a read-only array
 
 
 @lru_cache(maxsize=2)
-def _recent_features(path: Path, version: object, name: str) -> Array:
+def _recent_features(version: Version, name: str) -> Array:
     """Methods ask for one video's features several times in a row."""
-    with user_errors(f"Can't read {name} of {path}", OSError, InvalidData):
-        group = open_group(path, version, name)
+    with user_errors(f"Can't read {name} of {version.path}", OSError, InvalidData):
+        group = version.group(name)
         return unit_length(read_numbers(group, field_names(group)["features"]))

@@ -16,7 +16,7 @@ from vsbench.summarization.datasets.features import VideoFile
 from vsbench.summarization.datasets.fields import texts_of
 from vsbench.summarization.datasets.identity import TOLERANCE, pad_or_cut
 from vsbench.summarization.datasets.locate import ANNOTATION_FILES, annotation_file
-from vsbench.summarization.datasets.readers import open_group, open_groups
+from vsbench.summarization.datasets.readers import open_groups
 from vsbench.summarization.datasets.tvsum_annotations import match_annotations, read_annotations
 
 
@@ -67,7 +67,7 @@ class LabelReader:
 
     def read_again(self, key: str) -> Labels:
         source = self.source
-        return self._labels(key, open_group(source.path, source.version, source.index.groups[key]))
+        return self._labels(key, source.version.group(source.index.groups[key]))
 
     def _labels(self, key: str, group: Fields) -> Labels:
         video, index = self.source.videos.get(key), self.source.index

@@ -13,14 +13,15 @@ import numpy as np
 from xxhash import xxh3_128_hexdigest
 
 from vsbench.api import Array
-from vsbench.core.code_hash import code_version
+from vsbench.core.cache import core_version
 from vsbench.io.arrays import unit_length
 from vsbench.io.errors import UserError
 from vsbench.io.files import cache_folder, checksum, digest, natural_key
 from vsbench.io.hdf5 import InvalidData, as_text
 from vsbench.io.tensor_files import read_tensors, write_tensors
+from vsbench.summarization.datasets.copies import exact_copies, near_copies
 from vsbench.summarization.datasets.fields import TEST_FIELDS, field_names, read_video, video_names
-from vsbench.summarization.datasets.readers import DEFAULT_READER, open_groups, reader_for
+from vsbench.summarization.datasets.readers import DEFAULT_READER, Version, open_groups, reader_for
 
 MOST_HELD = 200 * 2**20
 """If a dataset's features take more bytes than this, they stay on disk. So do labels beyond it."""
@@ -49,11 +50,12 @@ class Scan:
     videos: dict[str, Scanned] = field(default_factory=dict)
     held: dict[str, Array] = field(default_factory=dict)
     """The unit-length features of every video, or of none."""
+    copies: list[tuple[str, str]] = field(default_factory=list)
 
 
-def scan(path: Path, version: object, segment: bool) -> Scan:
-    reader = reader_for(path)
-    key = digest([version, reader.value.name, code_version(reader.module)])
+def scan(version: Version, segment: bool) -> Scan:
+    path, reader = version.path, reader_for(version.path)
+    key = digest([version.stamp, version.sources, reader.value.name, core_version()])
     index = cache_folder() / "indexes" / f"{digest([str(path.absolute()), segment])}.safetensors"
     with suppress(UserError, OSError):
         arrays, about = read_tensors(index)
@@ -98,6 +100,8 @@ def _read(path: Path, segment: bool, quickly: bool) -> Scan:
                 found.held.clear()
     if quickly:
         found.held = {name: unit_length(features) for name, features in found.held.items()}
+    checksums = {name: each.checksum for name, each in found.videos.items()}
+    found.copies = near_copies(found.held) if found.held else exact_copies(checksums)
     if not found.names:
         raise UserError(f"{path} holds no videos. It needs one group for each, with `features` in it.")
     for usual, _ in Counter(video.dim for video in found.videos.values()).most_common(1):

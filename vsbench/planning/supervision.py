@@ -1,17 +1,15 @@
 """The labels that a job may see: its training items' if it is supervised, and its validation items'."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 
-from vsbench.api import Checkpoint, Fold, Judge
-from vsbench.api.method import VALIDATION_SCORE
+from vsbench.api import Fold, Judge
 from vsbench.core.benchmark import Benchmark
 from vsbench.io.files import digest
-from vsbench.jobs.fitting import predict
 
 
 @dataclass
@@ -39,16 +37,13 @@ class Supervision:
         validation = self.judge and [self.judge.digest, protocol.budget, protocol.reduction]
         return digest([training, self.labels, validation]) if self.labels or validation else training
 
-    def validate(self, items: Sequence[Any], checkpoint: Checkpoint) -> Checkpoint:
-        """The checkpoint, with its first metric on the validation `items` among its statistics."""
-        if not self.judge:
-            return checkpoint
-        predictions = predict(self.benchmark.task, checkpoint, items)
-        score = fmean(
+    def score(self, predictions: Sequence[Any]) -> float:
+        """The first metric of one prediction for each validation item."""
+        assert self.judge
+        return fmean(
             self.judge.curve(key, each[None] if isinstance(each, np.ndarray) else [each])[0]
             for key, each in zip(self.fold.validation, predictions, strict=True)
         )
-        return replace(checkpoint, stats={**checkpoint.stats, VALIDATION_SCORE: score})
 
 
 def labels_hash(folds: Sequence[Supervision]) -> str:

@@ -6,7 +6,8 @@ from vsbench.core.models import ModelCard, read_model
 from vsbench.io.arrays import Weights
 from vsbench.io.errors import DamagedFile
 from vsbench.io.files import digest
-from vsbench.jobs.store import Job, Store
+from vsbench.store.folder import Store
+from vsbench.store.requests import Job
 
 
 def read_weights(store: Store, job: Job) -> tuple[Weights, ModelCard] | None:

@@ -1,34 +1,36 @@
-"""Drives a method's `fit`, and collects what each checkpoint predicts."""
+"""Drives a method's `fit`, and follows which checkpoint its rule chooses."""
 
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
-from tempfile import SpooledTemporaryFile
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from vsbench.api import Checkpoint, Context, Dataset, Method, Rule, Task, Weights
+from vsbench.api.method import VALIDATION_SCORE
 from vsbench.api.weights import is_state_dict, snapshot
 from vsbench.core.models import ModelCard
 from vsbench.core.registry import get_task
 from vsbench.core.selection import Candidate, checkpoint_rule, select
 from vsbench.io.errors import UserError
-from vsbench.jobs.scores import BLOCK, Collector
-from vsbench.jobs.store import Result
 from vsbench.media import backbone_name
 
 
-def checkpoints(method: Method, train: Sequence[Any], config: Any, context: Context) -> Iterator[Checkpoint]:
+def checkpoints(
+    method: Method, task: Task, train: Sequence[Any], config: Any, context: Context
+) -> Iterator[Checkpoint]:
     """Run the method's `fit`, and yield each checkpoint after reporting it as progress."""
     epoch, epochs, stages = -1, getattr(config, "epochs", None), None
     reported: set[str] = set()
     method.streams_from(getattr(train[0], "streams", {}) if train else dict.fromkeys(method.streams))
-    if method.supervised and not (context.labels or get_task(method.task).supervised):
+    if method.supervised and not (context.labels or task.supervised):
         raise UserError(
             f"{method.name} is supervised, and there are no labels. Train it with `vsbench train`."
         )
     for epoch, checkpoint in enumerate(method.fit(tuple(train), config, context)):
         if not isinstance(checkpoint, Checkpoint):
             raise TypeError(f"{method.name} yielded a {type(checkpoint).__name__}, not a Checkpoint")
+        if method.select.kind == "validation":  # the rule must never mistake the method's figure for ours
+            stats = {f"own_{k}" if k == VALIDATION_SCORE else k: v for k, v in checkpoint.stats.items()}
+            checkpoint = replace(checkpoint, stats=stats)
         stages = len(context.curves) if stages is None else stages
         # A method that logs stages between its checkpoints counts its epochs there.
         total = epochs if len(context.curves) == stages else None
@@ -66,40 +68,11 @@ class Chosen:
             self.number, self.kept = number, self._keep(checkpoint)
 
 
-def fit_and_predict(
-    task: Task,
-    method: Method,
-    train: Sequence[Any],
-    tests: Sequence[Sequence[Any]],
-    config: Any,
-    context: Context,
-    chosen: Chosen,
-    validate: Callable[[Checkpoint], Checkpoint],
-    files: ExitStack,
-) -> tuple[list[Result], Checkpoint]:
-    """Each test set's predictions at every checkpoint, and the last checkpoint. Only training is timed.
-
-    Large results are read from temporary files, which last until `files` is closed.
-    """
-    collectors = [Collector(files.enter_context(SpooledTemporaryFile(4 * BLOCK))) for _ in tests]  # noqa: SIM115
-    stats, seconds = [], -time.perf_counter()
-    for number, checkpoint in enumerate(checkpoints(method, train, config, context)):
-        seconds += time.perf_counter()
-        checkpoint = validate(checkpoint)
-        for collector, test in zip(collectors, tests, strict=True):
-            collector.add(predict(task, checkpoint, test))
-        stats.append(stats_of(checkpoint))
-        chosen.offer(number, checkpoint)
-        seconds -= time.perf_counter()
-    seconds += time.perf_counter() + context.seconds_saved
-    return [Result(each.by_item(), stats, context.curves, seconds) for each in collectors], checkpoint
-
-
 def fit_chosen(
     method: Method, train: Sequence[Any], config: Any, context: Context, keep: Callable[[Checkpoint], Any]
 ) -> Chosen:
     chosen = Chosen(method.select, keep)
-    for number, checkpoint in enumerate(checkpoints(method, train, config, context)):
+    for number, checkpoint in enumerate(checkpoints(method, get_task(method.task), train, config, context)):
         chosen.offer(number, checkpoint)
     return chosen
 

@@ -9,9 +9,12 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
+import psutil
+
 from vsbench.io.errors import UserError
 from vsbench.io.files import write_atomically
-from vsbench.jobs.store import Job, Store
+from vsbench.store.folder import Store
+from vsbench.store.requests import Job
 
 HEARTBEAT_SECONDS = 10
 SILENT_SECONDS = 120
@@ -44,12 +47,10 @@ def running(store: Store) -> set[str]:
     """The ids of the jobs that a live `run` has taken on, on any machine that shares the folder."""
     ids: set[str] = set()
     for path in (store.root / "running").glob("[!.]*.json"):
-        with suppress(FileNotFoundError, ProcessLookupError, ValueError):
+        with suppress(FileNotFoundError, ValueError):
             host, process, jobs = json.loads(path.read_bytes())
-            if host == socket.gethostname():
-                with suppress(PermissionError):  # it is another user's
-                    os.kill(process, 0)  # sends nothing, and raises if the process is gone
-            if time.time() - path.stat().st_mtime < SILENT_SECONDS:
+            ended = host == socket.gethostname() and not psutil.pid_exists(process)
+            if not ended and time.time() - path.stat().st_mtime < SILENT_SECONDS:
                 ids.update(jobs)
     return ids
 

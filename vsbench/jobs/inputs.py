@@ -1,0 +1,64 @@
+"""Gathers, in the launching process, all that a training may see. Test labels are no part of it."""
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from vsbench.api import Dataset, Task
+from vsbench.api.protocol import Protocol
+from vsbench.core.benchmark import Benchmark
+from vsbench.core.registry import get_task
+from vsbench.jobs.trainings import Training
+from vsbench.planning.manifest import Manifest
+from vsbench.planning.plan import job_id
+from vsbench.planning.supervision import Supervision
+from vsbench.store.records import changed_since_planned
+
+
+@dataclass(frozen=True)
+class Inputs:
+    task: Task
+    about: Dataset
+    """The dataset with just one of its items, to describe a saved model's features."""
+    train: list[Any]
+    validation: list[Any]
+    tests: list[list[Any]]
+    labels: Sequence[Any]
+    validated: bool
+
+
+class Feeder:
+    """Keeps the last dataset open. Several threads may ask it at once."""
+
+    def __init__(self) -> None:
+        self._lock, self._open = threading.Lock(), lru_cache(maxsize=1)(_open)
+
+    def inputs(self, training: Training) -> tuple[Inputs, Callable[[list[Any]], float]]:
+        """Also the function that scores predictions for the validation items. It stays in this process."""
+        request, streams = training.request, training.request.stream_paths
+        with self._lock:
+            benchmark, dataset, manifest = self._open(
+                request.protocol.model_dump_json(), request.data, *streams.items()
+            )
+            fold = dataset.folds[training.jobs[0].fold]
+            seen = Supervision.of(benchmark, fold, request.labels == "training", request.validated)
+        for job in training.jobs:
+            same_training = seen.hashed_with(manifest.training[job.fold]) == request.training[job.fold]
+            if not same_training or job_id(request, manifest, job.fold, job.seed, job.swept) != job.id:
+                raise changed_since_planned(" or ".join(map(str, [request.data, *streams.values()])))
+        parts = [fold.train, fold.validation, *(dataset.folds[job.fold].test for job in training.jobs)]
+        train, validation, *tests = ([dataset.items[key] for key in keys] for keys in parts)
+        about = Dataset({"": train[0]}, [], dataset.features, dataset.backbone, streams=dataset.streams)
+        return Inputs(
+            benchmark.task, about, train, validation, tests, seen.labels, bool(seen.judge)
+        ), seen.score
+
+
+def _open(protocol_json: str, data: str, *streams: tuple[str, Path]) -> tuple[Benchmark, Dataset, Manifest]:
+    protocol = Protocol.model_validate_json(protocol_json)
+    benchmark = Benchmark(protocol, get_task(protocol.task), [Path(data)])
+    dataset = benchmark.load(dict(streams))
+    return benchmark, dataset, Manifest.of(dataset, benchmark.task)

@@ -1,0 +1,176 @@
+"""Runs the trainings that a runs folder lacks, on this machine."""
+
+import pickle
+import sys
+import threading
+from bdb import BdbQuit
+from collections import deque
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from dataclasses import replace
+from typing import Any
+
+from vsbench.api.method import Lazy
+from vsbench.core.registry import registry
+from vsbench.fitting.monitor import Monitor
+from vsbench.io.errors import JobsFailed, UserError
+from vsbench.jobs.inputs import Feeder
+from vsbench.jobs.predicting import CannotShare
+from vsbench.jobs.processes import Handlers, Worker
+from vsbench.jobs.provenance import origin_of
+from vsbench.jobs.runner import Assignment, DrewNumbers
+from vsbench.jobs.trainings import Training, missing
+from vsbench.jobs.worker import Failure
+from vsbench.store.activity import record_failure, under_way
+from vsbench.tracking.owners import home_of
+
+
+def run_missing(
+    trainings: Sequence[Training],
+    environments: Sequence[Mapping[str, str]],
+    monitor: Monitor,
+    debug: bool = False,
+) -> None:
+    """Run the jobs that the store lacks, with one worker for each environment.
+
+    With `debug`, and for a Method that is in no plugin, they run one at a time, attached to this process's
+    input and output. The first exception then ends the run, and is raised here.
+    """
+    left = missing(trainings, monitor)
+    with monitor.showing():
+        monitor.begin(len(left), len(trainings) - len(left))
+        if left:
+            _launch(left, environments, monitor, debug)
+
+
+def _launch(
+    trainings: Sequence[Training], environments: Sequence[Mapping[str, str]], monitor: Monitor, debug: bool
+) -> None:
+    attached = [each for each in trainings if debug or each.request.script is not None]
+    others = [each for each in trainings if not (debug or each.request.script is not None)]
+    run = _Run(monitor, _likely_libraries({each.request.method for each in trainings}))
+    with under_way(trainings[0].options.store, [job for each in trainings for job in each.jobs]):
+        with closing(Worker(environments[0], run.libraries, attached=True)) as worker:
+            for training in attached:
+                if failure := run.train(worker, training):
+                    raise _exception(failure)
+        if others:
+            run.train_all(
+                others, [Worker(each, run.libraries, attached=False) for each in environments[: len(others)]]
+            )
+
+
+class _Run:
+    def __init__(self, monitor: Monitor, libraries: dict[str, None]) -> None:
+        self.monitor, self.libraries = monitor, libraries
+        self._feeder, self._stopping = Feeder(), threading.Event()
+        self._proven: set[str] = set()
+        """Rows that draw random numbers, and yet have predicted the same with two seeds."""
+
+    def train_all(self, trainings: Sequence[Training], workers: Sequence[Worker]) -> None:
+        waiting = deque(trainings)
+
+        def drain(worker: Worker) -> None:
+            with closing(worker):
+                worker.start()
+                while training := _next(waiting):
+                    if (failure := self.train(worker, training)) and not self._stopping.is_set():
+                        log = training.options.store.log_path(training.jobs[0])
+                        self.monitor.fail(f"{training.name} failed: {failure.message}\nIts log is {log}")
+
+        with ThreadPoolExecutor(len(workers)) as pool:
+            try:
+                list(pool.map(drain, workers))
+            finally:
+                self._stopping.set()
+                waiting.clear()
+                for worker in workers:
+                    worker.kill()
+
+    def train(self, worker: Worker, training: Training) -> Failure | None:
+        failure = None
+        if rest := training.remaining():  # another run on this folder may have done it since
+            self.monitor.start(training.name)
+            failure = self._attempt(worker, rest, training.name)
+            if failure and not (self._stopping.is_set() or failure.is_a(BdbQuit)):
+                record_failure(rest.options.store, rest.jobs, failure.message)
+        if not self._stopping.is_set():
+            self.monitor.finish(training.name)
+        return failure
+
+    def _attempt(self, worker: Worker, training: Training, name: str) -> Failure | None:
+        request = training.request
+        entry = registry().entry("method", request.method)
+        try:
+            inputs, validation_score = self._feeder.inputs(training)
+        except UserError as error:
+            return Failure.of(error)
+        handlers: Handlers = {
+            "step": self.monitor.of(name),
+            "validate": validation_score,
+            "print": _print,
+            "input": _input,
+        }
+
+        def run(assignment: Assignment) -> Failure | None:
+            if self._stopping.is_set():
+                return Failure.of(KeyboardInterrupt())
+            return worker.run(assignment, None if entry.module else entry.value, inputs, handlers)
+
+        may_draw = not request.deterministic or request.name in self._proven
+        origin = origin_of(entry, request, training.options.command)
+        failure = run(
+            first := Assignment(training, entry.module, origin, training.jobs[0].seed, may_draw=may_draw)
+        )
+        if failure and failure.is_a(DrewNumbers):
+            expected = _exception(failure).args[0]
+            if not (failure := run(replace(first, seed=first.seed + 1, expected=expected, may_draw=True))):
+                self._proven.add(request.name)
+        if failure and failure.is_a(CannotShare):
+            alone = (
+                self._attempt(worker, training.model_copy(update={"jobs": [job]}), name)
+                for job in training.jobs
+            )
+            return next(filter(None, alone), None)
+        return failure
+
+
+def _likely_libraries(methods: Iterable[str]) -> dict[str, None]:
+    """torch, if the file of a method's `fit` names it. If this misses, the first training shows it."""
+    for fit in (registry().entry("method", name).value.fit for name in methods):
+        module = fit.target.partition(":")[0] if isinstance(fit, Lazy) else getattr(fit, "__module__", "")
+        with suppress(OSError):
+            if home := module != "__main__" and home_of(module):
+                file = home.joinpath(*module.split(".")[1:])
+                if (
+                    b"import torch"
+                    in (file / "__init__.py" if file.is_dir() else file.with_suffix(".py")).read_bytes()
+                ):
+                    return {"torch": None}
+    return {}
+
+
+def _next(waiting: deque[Training]) -> Training | None:
+    with suppress(IndexError):
+        return waiting.popleft()
+    return None
+
+
+def _print(stream: str, text: str) -> None:
+    print(text, end="", file=getattr(sys, stream), flush=text.endswith(("\n", "\r")))
+
+
+def _input(prompt: str) -> str | None:
+    with suppress(EOFError):
+        return input(prompt)
+    return None
+
+
+def _exception(failure: Failure) -> BaseException:
+    """The training's own exception, with its traceback there as the cause."""
+    error: Any = JobsFailed(failure.message)
+    with suppress(Exception):
+        error = pickle.loads(failure.exception)
+    error.__cause__ = Exception(f"\n{failure.traceback}") if failure.traceback else None
+    return error  # type: ignore[no-any-return]

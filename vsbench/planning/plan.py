@@ -1,0 +1,154 @@
+"""Turns methods, settings and a protocol into requests, each with its list of jobs."""
+
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from vsbench.api import Method
+from vsbench.api.protocol import Protocol
+from vsbench.core import settings
+from vsbench.core.registry import registry
+from vsbench.io.errors import UserError
+from vsbench.io.files import digest
+from vsbench.planning.grids import shown_settings, swept_setting
+from vsbench.planning.manifest import Manifest, Manifests
+from vsbench.planning.versions import CodeVersions
+from vsbench.store.requests import Job, Request, StreamFile
+from vsbench.tracking.reads import content_of
+
+
+def training_key(request: Request, seed: int, fold: int) -> list[Any]:
+    """Everything besides the settings that decides how a method trains. Cached stages use this key too."""
+    files = list(request.files.values())
+    return [request.method, request.source, files, seed, request.precision, request.training[fold]]
+
+
+def job_id(request: Request, manifest: Manifest, fold: int, seed: int, swept: float | None) -> str:
+    training = training_key(request, 0 if request.deterministic else seed, fold)
+    return digest([training, request.settings_with(swept), manifest.testing[fold]])
+
+
+def outdated(request: Request, versions: CodeVersions, manifests: Manifests | None) -> str:
+    """Why `run` would train this request's jobs again, or "". It checks each part of their ids in turn."""
+    if request.imported:
+        return ""
+    if why := versions.outdated(request):
+        return why
+    edited = [path for path, content in request.files.items() if content_of(Path(path)) != content]
+    if manifests and not edited:
+        try:
+            now = manifests.of(request.stream_paths, request.labels == "training", request.validated)
+        except UserError as error:
+            return f"made before its streams or labels changed or moved ({str(error).rstrip('.')})"
+        streams = request.streams.items()
+        edited = [each.path for name, each in streams if now.streams[name].checksum != each.checksum]
+        edited += ["the labels that it used"] * (now.labels_hash != request.labels_hash)
+    return f"made before {edited[0]} changed or moved" if edited else ""
+
+
+@dataclass(frozen=True)
+class Planner:
+    """Makes the requests for one protocol on one dataset. `seeds` and `folds` default to the protocol's."""
+
+    manifests: Manifests
+    protocol: Protocol
+    seeds: int | None = None
+    folds: Sequence[int] | None = None
+    precision: str = "auto"
+    origin: Mapping[str, str] = field(default_factory=dict)
+    streams: Mapping[str, Path] = field(default_factory=dict)
+
+    @cached_property
+    def runs(self) -> list[tuple[int, int]]:
+        """Each seed and fold that is asked for."""
+        folds = self.protocol.chosen_folds(len(self.manifests.plain.tests), self.folds)
+        seeds = self.protocol.seeds if self.seeds is None else self.seeds
+        if seeds < 1:
+            raise UserError("Ask for at least one seed.")
+        settings.check_job_count(seeds * len(folds))
+        return list(product(range(seeds), folds))
+
+    def refuse_leaks(self) -> None:
+        for _, fold in self.runs:
+            if leak := self.manifests.plain.leaks.get(fold):
+                raise UserError(
+                    f"{self.manifests.benchmark.path} holds a video twice. {leak}.\n"
+                    "Delete one of them, or keep both in one part of every fold."
+                )
+
+    def plan(
+        self, points: Sequence[tuple[Method, Mapping[str, Any]]], versions: CodeVersions
+    ) -> list[Request]:
+        settings.check_job_count(sum(len(self._sweep(method)) for method, _ in points) * len(self.runs))
+        return [self._for_method(*point, versions) for point in points]
+
+    def request(self, **own: Any) -> Request:
+        shared = self.manifests.plain.model_dump(
+            include={"inputs", "outline", "features", "synthetic", "tests"}
+        )
+        shared |= {
+            "protocol": self.protocol,
+            "data": str(self.manifests.benchmark.path),
+            "origin": self.origin,
+        }
+        return Request(**shared, **own, time=time.time())
+
+    def _sweep(self, method: Method) -> Sequence[float | None]:
+        return self.protocol.sweep.values if swept_setting(method, self.protocol) else [None]
+
+    def _validates(self, method: Method) -> bool:
+        """Whether its jobs score each checkpoint on validation items."""
+        for_delta = bool(swept_setting(method, self.protocol)) and self.protocol.sweep.rule == "validation"
+        counts = self.manifests.plain.validation
+        if for_delta and not all(counts):
+            raise UserError(
+                f"{self.protocol.name} chooses delta on validation videos, and a fold has none. "
+                "Add `validation = 0.2` to it, or `val_keys` to its split file."
+            )
+        return for_delta or (method.select.kind == "validation" and any(counts))
+
+    def _for_method(self, method: Method, resolved: Mapping[str, Any], versions: CodeVersions) -> Request:
+        streams, validated = method.streams_from(self.streams), self._validates(method)
+        manifest, scope = (
+            self.manifests.of(streams, method.supervised, validated),
+            versions.scope(method.name),
+        )
+        swept = swept_setting(method, self.protocol)
+        script = [getattr(sys.modules["__main__"], "__file__", "")] * scope.has_file
+        request = self.request(
+            method=method.name,
+            source="",
+            scope=scope.id,
+            has_file=scope.has_file,
+            script=None if registry().entry("method", method.name).module else filter(None, script),
+            files={str(path): content_of(path) for path in settings.named_files(method, resolved)},
+            settings={name: value for name, value in resolved.items() if name != swept},
+            changed=shown_settings(method, resolved, self.protocol),
+            precision=self.precision,
+            rule=method.select,
+            deterministic=method.deterministic,
+            streams={n: StreamFile(**asdict(manifest.streams[n]), path=str(p)) for n, p in streams.items()},
+            labels="training" if method.supervised else "validation" if validated else "none",
+            validated=validated,
+            labels_hash=manifest.labels_hash,
+            training=manifest.training,
+            jobs=[],
+        )
+        options = [
+            self._with_jobs(request, source, manifest, method) for source in versions.current(method.name)
+        ]
+        return max(options, key=versions.store.count_stored) if options[1:] else options[0]
+
+    def _with_jobs(self, request: Request, source: str, manifest: Manifest, method: Method) -> Request:
+        request = request.model_copy(update={"source": source})
+        # The swept value varies slowest, so that jobs that run side by side share no cached stage.
+        jobs = [
+            Job(id=job_id(request, manifest, fold, seed, value), fold=fold, seed=seed, swept=value)
+            for value, (seed, fold) in product(self._sweep(method), self.runs)
+        ]
+        return request.model_copy(update={"jobs": jobs})

@@ -1,0 +1,117 @@
+"""What a user asked for, as the runs folder keeps it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from vsbench.api import Rule
+from vsbench.api.method import Seen
+from vsbench.api.protocol import Protocol
+from vsbench.api.task import Stream
+
+FORMAT = 3
+
+
+class Job(BaseModel, frozen=True):
+    """One training of one method, with one choice of settings, on one fold with one seed."""
+
+    model_config = ConfigDict(populate_by_name=True)
+
+    id: str
+    fold: int
+    seed: int
+    swept: float | None = Field(default=None, validation_alias="delta", serialization_alias="delta")
+    """The job's value of the setting that the protocol sweeps, or None if nothing is swept."""
+
+
+@dataclass(frozen=True)
+class StreamFile(Stream):
+    path: str
+
+
+class Request(BaseModel, frozen=True):
+    """One method with its settings, under one protocol on one dataset."""
+
+    format: int = FORMAT
+    method: str
+    source: str
+    """The version of the method that makes the predictions, or a hash of them if they were imported."""
+    scope: str = ""
+    """With `source`, it names the record of what the jobs read. Formats 1 and 2 have no record."""
+    has_file: bool = True
+    """False for a Method whose code is in no file, such as a notebook's."""
+    files: dict[str, str] = {}
+    """The path and hash of each file or folder that a setting names."""
+    imported: bool = False
+    read_from: list[str] = []
+    """The files that imported predictions came from."""
+    settings: dict[str, Any] = {}
+    changed: str = ""
+    """The settings that the row's name shows."""
+    precision: str = "auto"
+    rule: Rule = Rule()
+    deterministic: bool = False
+    streams: dict[str, StreamFile] = {}
+    """The streams that the method got."""
+    labels: Seen = "none"
+    """The labels that its jobs saw. The protocol's choice of delta may see others."""
+    validated: bool = False
+    """Whether its jobs scored each checkpoint on their validation items."""
+    labels_hash: str = ""
+    """A hash of every fold's training and validation labels, as far as its jobs would see them."""
+    protocol: Protocol
+    data: str
+    """The dataset's path. The next four fields are copied from its Manifest."""
+    inputs: str
+    outline: str
+    features: str
+    synthetic: bool
+    tests: list[list[str]]
+    """The keys of each fold's test items."""
+    training: list[str] = []
+    """For each fold, a hash of what the method trains on. Only launching needs it, so it is not recorded."""
+    jobs: list[Job]
+    time: float
+    origin: dict[str, str] = {}
+    """The --protocol and --splits that would ask for this again."""
+    script: Annotated[list[str], BeforeValidator(list)] | None = None
+    """For a Method that is in no plugin, the script that ran it. A notebook has none."""
+    file: Path | None = Field(default=None, exclude=True)
+    """The file that this request was read from."""
+
+    @property
+    def name(self) -> str:
+        streams = f"streams={','.join(self.streams)}" * bool(self.streams)
+        return " ".join(filter(None, [self.method, self.changed, streams]))
+
+    @property
+    def version(self) -> tuple[str, ...]:
+        """Requests for one row add their jobs together only if this is equal."""
+        return self.source, self.labels_hash, *self.files.values()
+
+    @property
+    def applied_rule(self) -> Rule:
+        """With no validation labels to choose by, the last checkpoint counts."""
+        return Rule() if self.rule.kind == "validation" and not self.validated else self.rule
+
+    @property
+    def stream_paths(self) -> dict[str, Path]:
+        return {name: Path(each.path) for name, each in self.streams.items()}
+
+    @property
+    def paths(self) -> list[Path]:
+        """The user's files that it names."""
+        named = [self.data, *self.read_from, *self.files, *self.origin.values(), *(self.script or ())]
+        return [*map(Path, named), *self.stream_paths.values()]
+
+    def describe(self, job: Job, *others: Job) -> str:
+        """The name of a job, or of several that differ only in their fold."""
+        folds = ",".join(str(each.fold) for each in (job, *others))
+        swept = "" if job.swept is None else f" {self.protocol.sweep.setting} {job.swept}"
+        return f"{self.name} fold {folds} seed {job.seed}{swept}"
+
+    def settings_with(self, swept: float | None) -> dict[str, Any]:
+        """All the settings of a job that has this swept value."""
+        return self.settings | ({} if swept is None else {self.protocol.sweep.setting: swept})
