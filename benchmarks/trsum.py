@@ -10,7 +10,7 @@ from benchmarks.timing import report, seconds, tvsum_parser, tvsum_videos
 from vsbench import Context, Video
 from vsbench_trsum.config import PaperConfig, TrSumConfig
 from vsbench_trsum.generator import GeneratorTrainer
-from vsbench_trsum.shared.optimizer import learning_rate
+from vsbench_trsum.shared.schedule import learning_rate
 from vsbench_trsum.summarizer import SummarizerTrainer
 
 

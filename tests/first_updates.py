@@ -1,7 +1,7 @@
 """A few updates of each trained baseline, on tiny videos, in float32.
 
-`fixtures/first-updates` holds what commit 91173af gave. That version was held to a second, independent form of
-each method. The files were written by running this module with its install: `python first_updates.py FOLDER`.
+`fixtures/first-updates` holds what commit 91173af gave. To write such files, run
+`python tests/first_updates.py FOLDER` with the install that is to be recorded.
 """
 
 import sys

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from vsbench.core.models import load_model as load_model
     from vsbench.report.style import paper_figure as paper_figure
     from vsbench.summarization.ground_truth import Prediction as Prediction
+    from vsbench.summarization.metrics.knapsack import knapsack as knapsack
     from vsbench.workflows.check_dataset import check_dataset as check_dataset
     from vsbench.workflows.check_method import check as check
     from vsbench.workflows.compare import compare as compare
@@ -43,6 +44,7 @@ else:
         "methods": "workflows.listing",
         "protocols": "workflows.listing",
         "paper_figure": "report.style",
+        "knapsack": "summarization.metrics.knapsack",
         "Prediction": "summarization.ground_truth",
     }
     _MODULES |= {"Protocol": "api.protocol", "Model": "core.models", "load_model": "core.models"}

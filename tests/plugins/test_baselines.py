@@ -1,16 +1,16 @@
 import json
 import math
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
+from torch.optim.optimizer import register_optimizer_step_pre_hook
 
 import vsbench
-from benchmarks import plain_baselines
 from vsbench import Context, Video
 from vsbench.core.registry import get_method
 from vsbench.core.selection import chosen_checkpoint
@@ -18,10 +18,9 @@ from vsbench.core.settings import changed
 from vsbench.signals import contrastive_terms, unit_range
 from vsbench.summarization.datasets.features import read_videos
 from vsbench.summarization.samples import random_video
-from vsbench_baselines import casum, concentration, drdsn, indrnn, lstm, narrowing, reinforce, segsum, sumind
+from vsbench_baselines import attention, casum, drdsn, narrowing, reinforce, segsum, sumind
 from vsbench_baselines.entries.casum import CaSumConfig
 from vsbench_baselines.entries.drdsn import DrDsnConfig
-from vsbench_baselines.entries.segsum import SegSumConfig
 from vsbench_baselines.entries.sumind import SumIndConfig
 from vsbench_baselines.entries.vasnet import VasNetConfig
 
@@ -56,16 +55,23 @@ def test_drdsn_rewards_by_hand():
         "representativeness": cover,
         "both": np.mean([diversity, cover], 0),
     }.items():
-        reward = drdsn.Reward(features, DrDsnConfig(reward=kind, horizon=2))
-        assert reward(kept).tolist() == pytest.approx(expected)
+        assert drdsn.reward(features, kept, DrDsnConfig(reward=kind, horizon=2)).tolist() == pytest.approx(
+            expected
+        )
 
 
 @given(st.integers(1, 120), st.sampled_from([0.02, 0.5, 0.95]), st.integers(0, 99))
-def test_drdsn_reward_is_the_plain_one(steps, rate, seed):
-    features = torch.tensor(random_video(steps, seed=seed).features)
-    kept = torch.tensor(np.random.default_rng(seed).random((3, steps)) < rate)
-    expected = [sum(plain_baselines.reward_terms(features, each)) / 2 for each in kept]
-    assert drdsn.Reward(features, DrDsnConfig())(kept).tolist() == pytest.approx(expected, abs=1e-5)
+def test_drdsn_rewards_all_episodes_at_once_as_their_definitions_do_one_by_one(steps, rate, seed):
+    features, expected = random_video(steps, seed=seed).features, []
+    kept = np.random.default_rng(seed).random((7, steps)) < rate
+    for chosen in map(np.flatnonzero, kept):
+        unlike = np.where(
+            np.abs(chosen[:, None] - chosen) > 20, 1, cdist(features[chosen], features[chosen], "cosine")
+        )
+        nearest = cdist(features, features[chosen], "sqeuclidean").min(1, initial=np.inf)
+        expected.append((unlike.sum() / max(1, unlike.size - len(chosen)) + np.exp(-nearest.mean())) / 2)
+    found = drdsn.reward(torch.tensor(features), torch.tensor(kept), DrDsnConfig())
+    assert found.tolist() == pytest.approx(expected, abs=1e-5)
 
 
 def test_drdsn_loss_by_hand():
@@ -74,22 +80,28 @@ def test_drdsn_loss_by_hand():
     assert loss.item() == pytest.approx(0.01 * 0.25**2 - math.log(0.75) - math.log(0.25))
 
 
-@given(
-    st.integers(1, 60), st.sampled_from([(torch.float32, 1e-4), (torch.bfloat16, 0.05)]), st.integers(0, 99)
-)
-def test_the_lstm_gradient_is_that_of_torch(steps, precision, seed):
-    dtype, tolerance = precision
-    torch.manual_seed(seed)
-    model, x, weights = (
-        torch.nn.LSTM(12, 8, bidirectional=True),
-        torch.randn(steps, 12),
-        torch.randn(steps, 16),
+@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+def test_a_layer_added_before_drdsns_lstm_trains(monkeypatch, precision):
+    class Deeper(drdsn.Dsn):
+        def __init__(self, dim, hidden):
+            super().__init__(dim, hidden)
+            self.before = torch.nn.Linear(dim, dim)
+
+        def forward(self, features):
+            return super().forward(self.before(features))
+
+    def gradient(optimizer, *_):
+        reached.append(all(each.grad.any() for each in optimizer.param_groups[0]["params"]))
+
+    monkeypatch.setattr(drdsn, "Dsn", Deeper)
+    training, reached = (
+        drdsn.fit([random_video(30)], DrDsnConfig(hidden=8, epochs=1), Context(0, "cpu", precision)),
+        [],
     )
-    expected = torch.autograd.grad(model(x)[0], list(model.parameters()), weights)
-    hidden = lstm.outputs(model.to(dtype), x.to(dtype))
-    ours = torch.autograd.grad(hidden, list(model.parameters()), weights.to(dtype))
-    for gradient, wanted in zip(ours, expected, strict=True):
-        assert (gradient - wanted).norm() <= tolerance * wanted.norm()
+    with register_optimizer_step_pre_hook(gradient):  # weight decay alone would move a layer too
+        before, after = (each.weights()["before.weight"] for each in training)
+    assert reached == [True]
+    assert (before != after).any()
 
 
 def test_sumind_uniformity_by_hand():
@@ -98,13 +110,12 @@ def test_sumind_uniformity_by_hand():
     kept = torch.tensor(
         [[0, 1, 0, 0, 0, 1, 0, 0], [0, 0, 0, 0, 0, 0, 0, 1], [1, 0, 0, 1, 0, 0, 0, 0], [0] * 8]
     )
-    reward = sumind.Reward(video, SumIndConfig(uniformity=1, diversity=0, representativeness=0), "cpu")
     distances = [0, (3 * 6 + 5 * 2) / 8, (3 * 1 + 5 * 2) / 8, math.inf]
-    assert reward(kept.bool()).tolist() == pytest.approx(np.exp(-np.array(distances)))
+    assert sumind.uniformity(video, kept.bool()).tolist() == pytest.approx(np.exp(-np.array(distances)))
 
 
 def test_sumind_reads_both_ways_in_time_order():
-    layer, x = indrnn.Layer(1, 1, 0).eval(), torch.tensor([[0.0], [0], [1], [0]])
+    layer, x = sumind.IndRnn(1, 1, 0).eval(), torch.tensor([[0.0], [0], [1], [0]])
     layer.input.weight.data.fill_(1)
     layer.u.data.fill_(0.5)
     assert layer(x).T.detach().numpy() == pytest.approx(
@@ -115,32 +126,42 @@ def test_sumind_reads_both_ways_in_time_order():
 def test_sumind_bounds_its_recurrent_weights():
     config = SumIndConfig(hidden=8, epochs=1, lr=0.1)
     *_, last = sumind.fit([random_video(30)], config, Context(0, "cpu"))
-    assert last.weights()["second.u"].max() == pytest.approx(indrnn.BOUND)
+    assert last.weights()["second.u"].max() == pytest.approx(sumind.BOUND)
 
 
 def test_casum_attention_by_hand():
-    batch = concentration.Batch.of([torch.eye(3)], 2)
-    attention = torch.tensor([[0.5, 0.25, 0.25], [0.25, 0.25, 0.5], [0.5, 0.25, 0.25], [1, 1, 1]])
-    blocks, traits = concentration.concentrate(attention.log()[None], batch)
-    assert traits[0, :3, 0].tolist() == pytest.approx([1 / 3] * 3)
-    assert traits[0, :3, 1].tolist() == pytest.approx([0.25, 0.5, 0.375])
-    assert blocks[0, 0].flatten().tolist() == pytest.approx([0.75, 0.75, 0.5, 0.75])
-    assert not concentration.Batch.of([torch.eye(3)], 3).contrasts.any()
+    attention, eye = torch.tensor([[0.5, 0.25, 0.25], [0.25, 0.25, 0.5], [0.5, 0.25, 0.25]]), torch.eye(3)
+    attended, uniqueness, diversity = casum.concentrate(eye, attention.log(), eye, eye, 2).split([3, 1, 1], 1)
+    assert uniqueness.flatten().tolist() == pytest.approx([1 / 3] * 3)
+    assert diversity.flatten().tolist() == pytest.approx([0.25, 0.5, 0.375])
+    assert attended.flatten().tolist() == pytest.approx([0.75, 0.75, 0, 0.5, 0.75, 0, 0, 0, 0.625])
+    assert not casum.concentrate(eye, attention.log(), eye, eye, 3)[:, -1].any()
 
 
-@given(st.lists(st.integers(1, 70), min_size=1, max_size=3), st.integers(1, 30), st.integers(0, 99))
-def test_casum_scores_are_the_plain_ones_alone_and_in_a_batch(lengths, block, seed):
-    torch.manual_seed(seed)
-    videos = [torch.tensor(random_video(steps, seed=seed).features) for steps in lengths]
-    model = casum.CaSum(32, CaSumConfig(block=block, dropout=0))
-    joined = [second @ first for first, second in model.pairs()]
-    for x, batched in zip(videos, model.logits(concentration.Batch.of(videos, block), joined), strict=True):
-        for logits in (model(x), batched[: len(x)]):
-            torch.testing.assert_close(logits.sigmoid(), plain_baselines.casum_scores(model, x))
+def test_casum_learns_the_same_however_its_videos_are_batched(monkeypatch):
+    videos, found = [random_video(steps, seed=steps) for steps in (15, 1, 70, 47)], []
+    for rows in (1, 60, 1000):
+        monkeypatch.setattr(casum, "BATCH_ROWS", rows)
+        *_, last = casum.fit(videos, CaSumConfig(block=20, dropout=0, epochs=2), Context(0, "cpu", "float32"))
+        found.append(np.append(last.predict(videos[2]), last.stats["loss"]))
+    assert np.ptp(found, axis=0).max() < 1e-4
+
+
+@pytest.mark.parametrize("name", ["casum", "segsum", "vasnet"])
+def test_bfloat16_scores_are_near_float32s_and_do_not_tie(name):
+    method, video = get_method(name), random_video(200, shot_steps=2)
+    exact, rounded = (
+        next(method.fit([video], method.config(), Context(0, "cpu", precision))).predict(video)
+        for precision in ("float32", "bfloat16")
+    )
+    assert 0 < np.abs(rounded - exact).max() < 0.03
+    assert len(set(rounded)) > 0.95 * len(set(exact))
 
 
 def test_casum_starts_every_bias_at_a_tenth_and_skips_twenty_epochs():
-    biases = [each for name, each in casum.CaSum(4, CaSumConfig()).named_parameters() if "bias" in name]
+    biases = [
+        each for name, each in casum.CaSum(4, CaSumConfig(), Context()).named_parameters() if "bias" in name
+    ]
     assert torch.cat(biases).tolist() == pytest.approx([0.1] * 13)
     losses = [{}, *({"loss": epoch} for epoch in range(30))]
     assert chosen_checkpoint(get_method("casum").select, losses) == 21
@@ -182,7 +203,8 @@ def test_segsum_pools_and_scores_whole_shots():
     features = np.array([[1, 0], [0.6, 0.8], [0, 1]], "f")
     video = Video(features, np.array([0, 10, 20]), 30, np.array([[0, 11], [12, 15], [16, 29]]))
     assert segsum.pooled(video) == pytest.approx(np.array([[1, 0.8], [0, 1]]))
-    assert segsum.by_shot(lambda rows: rows[:, 0], video).tolist() == [1, 1, 0]
+    by_shot = vsbench.Checkpoint(lambda video: segsum.pooled(video)[:, 0])
+    assert segsum.by_step(by_shot).predict(video).tolist() == [1, 1, 0]
 
 
 @pytest.mark.parametrize("name", ["casum", "segsum"])
@@ -211,41 +233,7 @@ def test_vasnet_learns_labels_that_carry_over_to_another_video():
     assert np.square(last.predict(unseen) - wanted).mean() < wanted.var() / 4
 
 
-def test_casum_dropout_keeps_the_mean():
-    dropped = casum.CaSum(4, CaSumConfig(dropout=0.25)).drop(torch.ones(300, 300))
+def test_dropout_keeps_the_mean():
+    dropped = attention.Dropout(0.25)(torch.ones(300, 300))
     assert (dropped == 0).float().mean().item() == pytest.approx(0.25, abs=0.01)
     assert dropped.mean().item() == pytest.approx(1, abs=0.01)
-
-
-@pytest.mark.parametrize(
-    ("name", "config"),
-    [
-        ("drdsn", DrDsnConfig(hidden=8, lr=1e-3)),
-        ("sum-ind", SumIndConfig(hidden=8)),
-        ("casum", CaSumConfig(block=20, dropout=0)),
-        ("segsum", SegSumConfig(dropout=0, decay_every=2)),
-        ("vasnet", VasNetConfig(dropout=0)),
-    ],
-)
-def test_updates_are_those_of_the_plain_form(name, config, monkeypatch):
-    monkeypatch.setattr(casum, "ROWS", 130)
-    monkeypatch.setattr(casum, "KEEP", 100)
-    videos = [random_video(steps, seed=steps) for steps in (15, 47, 60, 129)]
-    context = Context(3, "cpu", "float32", labels=[5 * video.features[:, 0] for video in videos])
-    ours = get_method(name).fit(videos, config, context)
-    start = next(ours).weights()
-    plain = plain_baselines.trainer(name, videos, config, start, context)
-    for checkpoint, expected in islice(zip(ours, plain, strict=False), 3):
-        for key, weight in checkpoint.weights().items():
-            moved = np.linalg.norm(expected[key] - start[key])
-            assert np.linalg.norm(weight - expected[key]) < 0.01 * moved, key
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
-@pytest.mark.parametrize("name", ["drdsn", "sum-ind", "casum", "segsum", "sumgan-aae"])
-def test_a_gpu_trains_the_weights_that_it_saves(name):
-    method, video, context = get_method(name), random_video(70), Context(0, "cuda", "float32")
-    config = method.config(epochs=2, lr=1e-3)
-    seen = [(each.predict(video), each.weights()) for each in method.fit([video], config, context)]
-    assert np.abs(seen[-1][0] - seen[0][0]).max() > 1e-4
-    assert method.load(seen[-1][1], config, context).predict(video) == pytest.approx(seen[-1][0], abs=1e-5)

@@ -1,4 +1,4 @@
-"""Each trained baseline makes the updates that were recorded for it, and its recorded model scores the same."""
+"""Each trained baseline makes the recorded updates, and its recorded model scores the same."""
 
 from pathlib import Path
 

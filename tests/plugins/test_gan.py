@@ -1,7 +1,6 @@
 """The summarizers that descend from SUM-GAN."""
 
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 import pytest
@@ -9,10 +8,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from torch import nn
-from torch.optim.optimizer import register_optimizer_step_post_hook, register_optimizer_step_pre_hook
 
 import vsbench
-from benchmarks.plain_gan import FORMS
 from vsbench import Context, UserError
 from vsbench.core.registry import get_method
 from vsbench.core.settings import changed
@@ -20,9 +17,9 @@ from vsbench.summarization.metrics.knapsack import knapsack
 from vsbench.summarization.samples import random_video
 from vsbench.summarization.shots import shots_from_cuts
 from vsbench_baselines.gan import ac_sumgan, csnet, losses, sum_sr
-from vsbench_baselines.gan.training import Gradients, Update
+from vsbench_baselines.gan.training import adam, minimise
 
-VIDEOS = [random_video(20, seed=1), random_video(15, seed=2)]
+VIDEOS = [random_video(8, seed=1), random_video(6, seed=2)]
 
 
 def fit(name, videos, context=None, **settings):
@@ -36,40 +33,6 @@ def curves(name, videos=VIDEOS, **settings):
     return {key: np.array([each[key] for each in stats]) for key in stats[0]}
 
 
-def adam_steps(training):
-    """What a training yields, and how each step of each optimiser moved its weights."""
-    seen = []
-
-    def record(optimizer, *_):
-        seen.append(nn.utils.parameters_to_vector(optimizer.param_groups[0]["params"]).detach())
-
-    with register_optimizer_step_pre_hook(record), register_optimizer_step_post_hook(record):
-        yielded = list(training)
-    return yielded, [after - before for before, after in zip(seen[::2], seen[1::2], strict=True)]
-
-
-@pytest.mark.parametrize("name", FORMS)
-def test_the_updates_are_those_of_the_plain_form(name):
-    settings = {"width": 8, "lr": 3e-3} | {
-        "sumgan": {"discriminator_skip": 1},
-        "csnet": {"decay_after": 1},
-        "sum-sr": {"reconstructor_epochs": 2, "epochs": 2},
-        "ac-sumgan": {"lr": 3e-4},
-    }.get(name, {})
-    if name != "sum-sr":
-        settings["discriminator_lr"] = 5e-3
-    videos = [random_video(steps, seed=steps) for steps in (13, 1, 62 if name == "ac-sumgan" else 6)]
-    ours, our_steps = adam_steps(islice(fit(name, videos, **settings), 3))
-    torch.manual_seed(0)
-    plain, plain_steps = adam_steps(islice(FORMS[name](videos, get_method(name).config(**settings), 0), 2))
-    assert len(our_steps) == len(plain_steps) >= 8
-    for step, expected in zip(our_steps, plain_steps, strict=True):
-        assert (step - expected).norm() < 0.01 * expected.norm()
-    saved = ours[-1].weights()
-    for key, value in plain[-1].items():
-        assert np.abs(saved[key] - value).mean() < 1e-5, key
-
-
 def test_losses_by_hand():
     logits = torch.tensor([0.9, 0.4, 0.2]).logit()
     assert losses.length_loss(torch.tensor([0.1, 0.3]), 0.5).item() == pytest.approx(0.3)
@@ -81,9 +44,9 @@ def test_losses_by_hand():
 
 def test_an_update_zeroes_its_own_gradients_and_clips_with_those_left_behind():
     own, other = model = nn.ModuleList(nn.Linear(1, 1, bias=False) for _ in range(2))
-    update, before = Update(Gradients(model), 0.1, own), other.weight.item()
-    own.weight.grad.fill_(100), other.weight.grad.fill_(7)
-    update.minimise(6 * own.weight.sum() + other.weight.sum())
+    before = other.weight.item()
+    own.weight.grad, other.weight.grad = torch.tensor([[100.0]]), torch.tensor([[7.0]])
+    minimise(6 * own.weight.sum() + other.weight.sum(), adam(0.1, own), model)
     assert [own.weight.grad.item(), other.weight.grad.item()] == pytest.approx([3, 4])
     assert other.weight.item() == before
 
@@ -136,36 +99,36 @@ def test_an_episode_weights_new_picks_and_ignores_repeats():
     order = iter([7, 7, 30, 7, 59, 59, 59, 59, 59])
 
     def actor(state):
-        return 1e3 * torch.eye(60)[[next(order)]]
+        return 1e3 * torch.eye(60)[next(order)]
 
-    episodes = ac_sumgan.play(actor, [torch.full((120,), 0.5)], np.random.default_rng(0))
+    episode = ac_sumgan.play(actor, torch.full((120,), 0.5), np.zeros((9, 60)))
     expected = np.full(60, 0.85)
     expected[[7, 30, 59]] = 1 + 9 / 60, 1 + 8 / 59, 1 + 7 / 58
-    assert episodes.weights[0][-1].numpy() == pytest.approx(0.5 * expected.repeat(2))
-    assert np.flatnonzero(episodes.is_new[0]).tolist() == [0, 2, 4]
-    assert np.flatnonzero(episodes.states[0, 3] == 0).tolist() == [7, 30]
+    assert episode.weights[-1].numpy() == pytest.approx(0.5 * expected.repeat(2))
+    assert np.flatnonzero(episode.is_new).tolist() == [0, 2, 4]
+    assert np.flatnonzero(episode.states[3] == 0).tolist() == [7, 30]
 
 
 def test_the_actor_of_a_one_step_video_picks_that_step():
-    episodes = ac_sumgan.play(ac_sumgan.Perceptron(60, 60), [torch.ones(1)], np.random.default_rng(0))
-    assert episodes.weights[0][:, 0].tolist() == pytest.approx([1.15] * 9)
-    assert episodes.entropy.abs().max() == 0
+    actor, critic = ac_sumgan.Perceptron(60, 60), ac_sumgan.Perceptron(60, 1)
+    episode = ac_sumgan.play(actor, torch.ones(1), np.random.default_rng(0).gumbel(size=(9, 60)))
+    assert episode.weights[:, 0].tolist() == pytest.approx([1.15] * 9)
+    assert ac_sumgan.actor_critic_losses(actor, critic, episode, torch.ones(9))[0] == 0  # it had no choice
 
 
 def test_the_actor_learns_what_is_rewarded_and_the_critic_what_to_expect():
     torch.manual_seed(0)
     actor, critic, rng = ac_sumgan.Perceptron(60, 60), ac_sumgan.Perceptron(60, 1), np.random.default_rng(0)
-    optimizer = torch.optim.Adam([*actor.parameters(), *critic.parameters()], 0.01)
-    for _ in range(40):
-        episodes = ac_sumgan.play(actor, [torch.full((60,), 0.5)] * 16, rng)
-        early = (torch.stack(episodes.weights)[:, :, :15] > 0.5).sum(2).float()
-        rewards = early.diff(prepend=torch.zeros(16, 1))  # 1 for a new pick in the first quarter
-        expected = critic(episodes.states.flatten(0, 1)).view_as(rewards)
+    optimizer, earned = torch.optim.Adam([*actor.parameters(), *critic.parameters()], 0.01), []
+    for _ in range(200):
+        episode = ac_sumgan.play(actor, torch.full((60,), 0.5), rng.gumbel(size=(9, 60)))
+        rewards = (episode.is_new & (episode.actions < 15)).float()
         optimizer.zero_grad()
-        sum(ac_sumgan.actor_critic_losses(episodes, rewards, expected)).backward()
+        sum(ac_sumgan.actor_critic_losses(actor, critic, episode, rewards)).backward()
         optimizer.step()
-    assert rewards.mean() > 0.45  # chance earns 0.23
-    assert 2 < expected.mean() < 4
+        earned.append(rewards.mean())
+    assert np.mean(earned[-20:]) > 0.45  # chance earns 0.23
+    assert 2 < critic(episode.states).mean() < 4
 
 
 def test_ac_sumgan_lowers_its_losses_and_chooses_by_reward_and_actor_loss():

@@ -1,5 +1,7 @@
+import json
 import math
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -8,9 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import vsbench
-from benchmarks import plain_rssum
 from vsbench import Context
-from vsbench.compute import load_weights
 from vsbench.core.settings import changed
 from vsbench.summarization.samples import random_video
 from vsbench_trsum.rssum import scoring, training, windows
@@ -65,13 +65,20 @@ def test_a_full_window_is_scored_in_six_groups_of_twenty():
     assert {len(set(shuffle)) for shuffle in groups.reshape(100, -1)} == {120}
 
 
+def step_losses(model, shown, targets):
+    """(steps,), from a pass with a token for every step of one window."""
+    rebuilt = model(shown[None], torch.ones(1, 1, len(shown)), len(shown))[0]
+    return (rebuilt - targets).abs().mean(1) + 1 - torch.cosine_similarity(rebuilt, targets)
+
+
 @settings(max_examples=12)
-@given(st.integers(2, 40), KINDS)
-def test_scores_are_those_of_one_whole_pass_for_each_group(steps, kind):
-    config, context = replace(SMALL, layer=kind[0], layers=kind[1]), Context(steps, "cpu", "float32")
-    model, video = Generator(32, config), random_video(steps)
-    expected = plain_rssum.score(model, config, steps, video)
-    assert scoring.score(model, config, context, video) == pytest.approx(expected, abs=1e-6)
+@given(st.integers(2, 16), KINDS)
+def test_a_pass_has_the_loss_that_a_token_for_every_step_would_give(steps, kind):
+    config = replace(SMALL, layer=kind[0], layers=kind[1])
+    model, window = Generator(32, config), torch.tensor(random_video(steps).features)
+    groups = torch.tensor(scoring.hidden_groups(steps, config, np.random.default_rng(0)))
+    expected = [step_losses(model, window.index_fill(0, each, 0), window)[each].mean() for each in groups]
+    torch.testing.assert_close(scoring.pass_losses(model, window, groups, config), torch.stack(expected))
 
 
 def test_scaling_keeps_the_order_and_no_step_gets_zero_by_its_place():
@@ -84,16 +91,24 @@ def test_scaling_keeps_the_order_and_no_step_gets_zero_by_its_place():
 
 @settings(max_examples=12)
 @given(st.integers(1, 60), KINDS, st.sampled_from(["fixed", "dynamic"]))
-def test_the_gradient_is_that_of_the_plain_loss_on_the_runs(steps, kind, masking):
-    config = replace(SMALL, layer=kind[0], layers=kind[1], masking=masking)
-    trainer = training.Trainer(
-        [random_video(steps), random_video(300)], config, Context(steps, "cpu", "float32")
+def test_the_gradient_is_what_a_token_for_every_step_would_give(steps, kind, masking):
+    config, context = (
+        replace(SMALL, layer=kind[0], layers=kind[1], masking=masking),
+        Context(steps, "cpu", "float32"),
     )
-    batch = next(trainer.batches())
-    expected = plain_rssum.loss(trainer.model, trainer.targets, *batch)
-    assert trainer.backward(*batch).item() == pytest.approx(expected.item(), rel=1e-5)
-    wanted = torch.autograd.grad(expected, trainer.optimizer.working)
-    torch.testing.assert_close(trainer.optimizer.gradients, list(wanted), atol=1e-5, rtol=1e-3)
+    model, rng, losses = Generator(32, config), np.random.default_rng(steps), []
+    batch = training.shuffled_windows([random_video(steps), random_video(40)], config.window, rng)
+    shown, in_run = training.corrupt(batch, config, rng)
+    for (video, held), positions, scored in zip(batch, shown, in_run, strict=True):
+        targets, real = torch.tensor(video.features[held]), slice(len(held))
+        inputs = torch.nn.functional.pad(targets, (0, 0, 0, 1))[positions[real]]
+        losses.append(step_losses(model, inputs, targets)[scored[real]])
+    expected = torch.cat(losses).mean()
+    with mock.patch.object(training, "CPU_WINDOWS", 3):
+        loss = training.backward(model, batch, shown, in_run, config, context)
+    assert loss.item() == pytest.approx(expected.item(), rel=1e-5)
+    wanted = torch.autograd.grad(expected, list(model.parameters()))
+    torch.testing.assert_close([each.grad for each in model.parameters()], list(wanted), atol=1e-5, rtol=1e-3)
 
 
 def test_it_learns_to_rebuild_a_step_from_its_own_video():
@@ -110,7 +125,5 @@ def test_a_model_of_the_first_release_is_scored_by_the_released_rule(pytestconfi
     path = pytestconfig.rootpath / f"tests/fixtures/format-1-baselines/{name}.safetensors"
     loaded, video = vsbench.load_model(path, device="cpu", precision="float32"), random_video(30, 8)
     assert "layer=post-norm" in changed(loaded.method, loaded.card.settings)
-    config = RsSumConfig(**loaded.card.settings)
-    model = Generator(8, config)
-    load_weights(model, loaded.weights)
-    assert loaded(video) == pytest.approx(plain_rssum.score(model, config, 0, video), abs=1e-6)
+    expected = json.loads((path.parents[1] / "first-updates/format-1-rssum-scores.json").read_text())[name]
+    assert loaded(video) == pytest.approx(expected, abs=1e-6)

@@ -9,16 +9,17 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vsbench.compute import linear
 from vsbench.compute.counting import Counter
 from vsbench.summarization.samples import random_video
 from vsbench_trsum import masking, windows
 from vsbench_trsum.config import PaperConfig, TrSumConfig
+from vsbench_trsum.frame_terms import FrameTerms
 from vsbench_trsum.model import Summarizer
 from vsbench_trsum.policy import advantages, move_baselines, nearby_mean, policy_logits, policy_loss
+from vsbench_trsum.products import linear
 from vsbench_trsum.projection import fit_projection, project
-from vsbench_trsum.shared.losses import FrameTerms, frame_losses
-from vsbench_trsum.shared.optimizer import learning_rate
+from vsbench_trsum.shared.losses import frame_losses
+from vsbench_trsum.shared.schedule import learning_rate
 
 
 @pytest.mark.parametrize("config", [PaperConfig(), TrSumConfig(width=0)])
@@ -202,3 +203,9 @@ def test_the_quick_linear_layer_is_torchs(rows, inputs, outputs):
     with Counter() as counter:
         linear(*given)
     assert counter.multiply_adds == rows * inputs * outputs
+
+
+@pytest.mark.skipif(torch.backends.cpu.get_cpu_capability() != "AVX512", reason="no AVX-512")
+def test_torch_still_has_the_private_call_that_makes_the_linear_layer_quick():
+    out = linear(torch.ones(2, 3), torch.ones(4, 3, requires_grad=True), torch.ones(4))
+    assert out.grad_fn.name() == "_LinearBackward"

@@ -172,9 +172,10 @@ def test_threads_and_cards_are_shared_out(monkeypatch):
     monkeypatch.setattr(resources, "cores", lambda: 12)
     monkeypatch.delenv("OMP_NUM_THREADS")
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "4,GPU-ab,7")
+    worker = {"VSBENCH_WORKER": "1"}
     expected = [{"OMP_NUM_THREADS": "4", "CUDA_VISIBLE_DEVICES": card} for card in ("GPU-ab", "7", "GPU-ab")]
-    assert resources.worker_environments(3, [1, 2], "auto", 25) == expected
-    assert resources.worker_environments(None, [], "cpu", 1) == [{"OMP_NUM_THREADS": "12"}]
+    assert resources.worker_environments(3, [1, 2], "auto", 25) == [each | worker for each in expected]
+    assert resources.worker_environments(None, [], "cpu", 1) == [{"OMP_NUM_THREADS": "12"} | worker]
     with pytest.raises(vsbench.UserError, match="CUDA_VISIBLE_DEVICES"):
         resources.worker_environments(None, [3], "auto", 25)
 

@@ -1,16 +1,27 @@
 """Counts the multiply-adds and the tensor memory of a piece of torch code."""
 
 import weakref
+from collections.abc import Iterator
 from typing import Any
 
 from torch import Tensor
 from torch.utils._python_dispatch import TorchDispatchMode
-from torch.utils._pytree import tree_leaves
 from torch.utils.flop_counter import flop_registry
 
 
+def tensors_in(value: object) -> Iterator[Tensor]:
+    if isinstance(value, Tensor):
+        yield value
+    elif isinstance(value, list | tuple):
+        for each in value:
+            yield from tensors_in(each)
+
+
 class Counter(TorchDispatchMode):
-    """Like torch's FlopCounterMode, which misses the fused attention and LSTM kernels."""
+    """Like torch's FlopCounterMode, which misses the fused attention and LSTM kernels.
+
+    TorchDispatchMode is torch's documented way to watch every operation, though its module's name is private.
+    """
 
     def __init__(self) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
@@ -30,8 +41,8 @@ class Counter(TorchDispatchMode):
         elif name in ("mkldnn_rnn_layer", "_cudnn_rnn"):
             weights = args[1:3] if name == "mkldnn_rnn_layer" else args[1]
             self.multiply_adds += args[0].shape[:-1].numel() * sum(w.numel() for w in weights if w.ndim == 2)
-        given = {each.untyped_storage().data_ptr() for each in tree_leaves(args) if isinstance(each, Tensor)}
-        for storage in (each.untyped_storage() for each in tree_leaves(out) if isinstance(each, Tensor)):
+        given = {each.untyped_storage().data_ptr() for each in tensors_in(args)}
+        for storage in (each.untyped_storage() for each in tensors_in(out)):
             if storage.data_ptr() not in given:
                 self._add(storage.nbytes())
                 weakref.finalize(storage, self._add, -storage.nbytes())

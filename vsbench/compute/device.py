@@ -1,15 +1,14 @@
 """Chooses and sets up the hardware."""
 
-import ctypes
-import platform
+import os
 import re
+from pathlib import Path
 from typing import Protocol
 
 import torch
 
+from vsbench.compute.tuning import tune_process
 from vsbench.io.errors import UserError
-
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def require_cuda() -> None:
@@ -42,17 +41,15 @@ def _prepare_card() -> None:
     torch.backends.cuda.enable_cudnn_sdp(False)
 
 
-def prepare(device: str) -> str:
-    """Resolve 'auto', and set this process up for training."""
+def prepare(device: str, small_caches: bool = False) -> str:
+    """Resolve 'auto', and check the card. One of vsbench's workers is also tuned for training.
+
+    With `small_caches`, a worker keeps few compiled kernels, which saves memory and costs some speed.
+    """
     if device == "cuda":
         require_cuda()
-    # Optimiser moments decay into denormals late in training, and those are slow on a CPU.
-    torch.set_flush_denormal(True)
-    if platform.libc_ver()[0] == "glibc":
-        # Keep freed activations in the heap: faulting their pages in again at each step is costly.
-        libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_THRESHOLD, 2**25)
-        libc.mallopt(_M_TRIM_THRESHOLD, 2**30)
+    if os.environ.get("VSBENCH_WORKER") == "1":
+        tune_process(small_caches)
     if device == "cpu" or not torch.cuda.is_available():
         return "cpu"
     _prepare_card()
@@ -65,14 +62,23 @@ def precision(asked: str, device: str) -> str:
     if device == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        native = torch.cpu._is_avx512_bf16_supported()
+        flags = Path("/proc/cpuinfo")
+        native = flags.exists() and "avx512_bf16" in flags.read_text()
     return "bfloat16" if native else "float32"
 
 
-class HasPrecision(Protocol):
+class Hardware(Protocol):
+    @property
+    def device(self) -> str: ...
+
     @property
     def precision(self) -> str: ...
 
 
-def dtype_of(context: HasPrecision) -> torch.dtype:
+def dtype_of(context: Hardware) -> torch.dtype:
     return torch.bfloat16 if context.precision == "bfloat16" else torch.float32
+
+
+def autocast(context: Hardware) -> torch.autocast:
+    """A `with` block in which matrix products take the context's precision."""
+    return torch.autocast(context.device, torch.bfloat16, enabled=context.precision == "bfloat16")

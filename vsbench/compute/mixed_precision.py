@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from vsbench.compute.foreach import add_each, copy_each
 from vsbench.io.arrays import Array, Weights
 
 
@@ -47,12 +48,11 @@ class MasterOptimizer:
         self.clip = clip
         self._fresh = True
 
-    def backward(self, loss: Tensor, *others: Tensor) -> list[Tensor]:
-        """Adds up the weights' gradients, and returns those of `others`."""
-        parts = list(torch.autograd.grad(loss, [*others, *self.working], materialize_grads=True))
-        (torch._foreach_copy_ if self._fresh else torch._foreach_add_)(self.gradients, parts[len(others) :])
+    def backward(self, loss: Tensor) -> None:
+        """Adds up the weights' gradients."""
+        parts = list(torch.autograd.grad(loss, self.working, materialize_grads=True))
+        (copy_each if self._fresh else add_each)(self.gradients, parts)
         self._fresh = False
-        return parts[: len(others)]
 
     @torch.no_grad()
     def step(self, lr: float | None = None) -> None:
@@ -64,7 +64,7 @@ class MasterOptimizer:
             nn.utils.clip_grads_with_norm_(self.masters, self.clip, norm)
         self.optimizer.step()
         if self.working[0].dtype != torch.float32:
-            torch._foreach_copy_(self.working, self.masters)
+            copy_each(self.working, self.masters)
         self._fresh = True
 
     def weights(self) -> dict[str, Array]:

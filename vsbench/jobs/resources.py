@@ -42,4 +42,4 @@ def worker_environments(
 
         require_cuda()
     visible_cards = [{"CUDA_VISIBLE_DEVICES": card} for card in cards] or [{}]
-    return [threads | visible_cards[n % len(visible_cards)] for n in range(count)]
+    return [threads | {"VSBENCH_WORKER": "1"} | visible_cards[n % len(visible_cards)] for n in range(count)]

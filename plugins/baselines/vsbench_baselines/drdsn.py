@@ -1,49 +1,67 @@
-"""DR-DSN (Zhou et al., 2018)."""
+"""DR-DSN (Zhou et al., 2018): an LSTM learns by REINFORCE to select diverse, representative frames.
+
+It runs in float32, because torch's LSTM is slower in bfloat16 on a CPU.
+"""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from vsbench import Checkpoint, Context, Video, Weights
 from vsbench.compute import tensor
-from vsbench_baselines import lstm, reinforce
 from vsbench_baselines.entries.drdsn import DrDsnConfig
-from vsbench_baselines.scoring import adam, descend, head_logits, restored, score
+from vsbench_baselines.reinforce import diversity, policy_loss, representativeness, sample_episodes
+from vsbench_baselines.scoring import Head, checkpoint, restored
 
 
 class Dsn(nn.Module):
     def __init__(self, dim: int, hidden: int) -> None:
         super().__init__()
         self.lstm = nn.LSTM(dim, hidden, bidirectional=True)
-        self.head = nn.Linear(2 * hidden, 1)
+        self.head = Head(2 * hidden)
 
     def forward(self, features: Tensor) -> Tensor:
-        return head_logits(self.head, lstm.outputs(self.lstm, features))
+        """(steps, dim) to (steps,) logits, whose sigmoids are the scores."""
+        hidden, _ = self.lstm(features)
+        logits: Tensor = self.head(hidden)
+        return logits
 
 
-class Reward(reinforce.Rewards):
-    def __init__(self, features: Tensor, config: DrDsnConfig) -> None:
-        super().__init__(features, config.horizon)
-        self.kind = config.reward
-
-    def __call__(self, kept: Tensor) -> Tensor:
-        terms = {"diversity": self.diversity, "representativeness": self.representativeness}
-        return torch.stack([term(kept) for name, term in terms.items() if self.kind in (name, "both")]).mean(
-            0
-        )
+def reward(features: Tensor, kept: Tensor, config: DrDsnConfig) -> Tensor:
+    """(episodes,), for (steps, dim) features and (episodes, steps) selections."""
+    similarity = features @ features.T
+    diverse = diversity(similarity, kept, config.horizon)
+    representative = representativeness(similarity, kept)
+    both = (diverse + representative) / 2
+    return {"diversity": diverse, "representativeness": representative, "both": both}[config.reward]
 
 
 def fit(train: Sequence[Video], config: DrDsnConfig, context: Context) -> Iterator[Checkpoint]:
-    rewards = [Reward(tensor(video.features, context.device), config) for video in train]
-    videos = [(reward.features.to(lstm.dtype(context)), reward) for reward in rewards]
-    model = Dsn(train[0].features.shape[1], config.hidden)
-    optimizer = adam(model, config.lr, context.device, lstm.dtype(context))
-    for stats in reinforce.epochs(model, partial(descend, optimizer), videos, config, context):
-        yield Checkpoint(partial(score, model), stats, optimizer.weights)
+    model = Dsn(train[0].dim, config.hidden).to(context.device)
+    optimizer = torch.optim.Adam(model.parameters(), config.lr, weight_decay=1e-5, fused=True)
+    rng = np.random.default_rng(context.seed)
+    # For each video: a moving average of its reward, and its latest reward.
+    baselines, earned = torch.zeros(2, len(train), device=context.device)
+
+    yield checkpoint(model, context)
+    for _ in range(config.epochs):
+        for index in rng.permutation(len(train)).tolist():
+            features = tensor(train[index].features, context.device)
+            logits = model(features)
+            kept = sample_episodes(logits, config.episodes, rng)
+            rewards = reward(features, kept, config)
+
+            optimizer.zero_grad()
+            policy_loss(logits, kept, rewards - baselines[index], config).backward()
+            nn.utils.clip_grad_norm_(model.parameters(), 5.0)
+            optimizer.step()
+
+            earned[index] = rewards.mean()
+            baselines[index] += 0.1 * (earned[index] - baselines[index])
+        yield checkpoint(model, context, reward=earned.mean().item())
 
 
 def load(weights: Weights, config: DrDsnConfig, context: Context) -> Checkpoint:
-    model = Dsn(weights["lstm.weight_ih_l0"].shape[1], config.hidden)
-    return restored(model, weights, context.device, lstm.dtype(context))
+    return restored(Dsn(weights["lstm.weight_ih_l0"].shape[1], config.hidden), weights, context)

@@ -1,61 +1,41 @@
-"""What the trained baselines share."""
+"""From a network's logits to a video's scores, and to the checkpoints that vsbench stores."""
 
 from functools import partial
 
-import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
-from vsbench import Checkpoint, Video, Weights
-from vsbench.api import Array
-from vsbench.compute import MasterOptimizer, linear, load_weights, tensor
-
-CLIP = 5.0
+from vsbench import Array, Checkpoint, Context, Video, Weights
+from vsbench.compute import load_weights, tensor, weights_of
 
 
-def adam(
-    model: nn.Module, lr: float, device: str, dtype: torch.dtype = torch.float32, clip: float = CLIP
-) -> MasterOptimizer:
-    make = partial(torch.optim.Adam, lr=lr, weight_decay=1e-5, fused=True)
-    return MasterOptimizer(model.to(device), dtype, make, clip)
+class Head(nn.Linear):
+    """(rows, width) to (rows,) logits. It stays in float32, as bfloat16 would tie many frames' scores."""
 
+    def __init__(self, width: int) -> None:
+        super().__init__(width, 1)
 
-def descend(optimizer: MasterOptimizer, loss: Tensor) -> None:
-    optimizer.backward(loss)
-    optimizer.step()
-
-
-def product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """`F.linear` for (rows, inputs), by the quickest kernel."""
-    return linear(x, weight, x.new_zeros(len(weight)) if bias is None else bias)
-
-
-def head_logits(head: nn.Linear, hidden: Tensor) -> Tensor:
-    """(steps,) in float32: bfloat16 would tie many frames' scores."""
-    return F.linear(hidden.float(), head.weight.float(), head.bias.float())[:, 0]
+    def forward(self, hidden: Tensor) -> Tensor:
+        with torch.autocast(hidden.device.type, enabled=False):
+            return super().forward(hidden.float())[:, 0]
 
 
 @torch.no_grad()
-def score_rows(model: nn.Module, rows: Array) -> Array:
+def score_rows(model: nn.Module, rows: Array, context: Context) -> Array:
     """`model` maps (rows, dim) features to (rows,) logits."""
-    weight = next(model.parameters())
-    logits: Tensor = model.eval()(tensor(rows, weight.device).to(weight.dtype))
+    logits: Tensor = model.eval()(tensor(rows, context.device))
     model.train()
     return logits.sigmoid().cpu().numpy()
 
 
-def score(model: nn.Module, video: Video) -> Array:
-    return score_rows(model, video.features)
+def score(model: nn.Module, context: Context, video: Video) -> Array:
+    return score_rows(model, video.features, context)
 
 
-def shot_spans(video: Video) -> tuple[Array, Array]:
-    """The first step and the number of steps of each shot that holds any."""
-    return np.unique(video.shot_of_step, return_index=True, return_counts=True)[1:]
+def checkpoint(model: nn.Module, context: Context, **stats: float) -> Checkpoint:
+    return Checkpoint(partial(score, model, context), stats, partial(weights_of, model))
 
 
-def restored(
-    model: nn.Module, weights: Weights, device: str, dtype: torch.dtype = torch.float32
-) -> Checkpoint:
+def restored(model: nn.Module, weights: Weights, context: Context) -> Checkpoint:
     load_weights(model, weights)
-    return Checkpoint(partial(score, model.to(device, dtype)))
+    return checkpoint(model.to(context.device), context)

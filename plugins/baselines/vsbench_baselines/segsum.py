@@ -1,14 +1,14 @@
-"""SegSum: CA-SUM over shots."""
+"""SegSum (Vo and Vo, 2025): CA-SUM over shots."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from vsbench import Array, Checkpoint, Context, Video, Weights
 from vsbench_baselines import casum
 from vsbench_baselines.entries.segsum import SegSumConfig
-from vsbench_baselines.scoring import shot_spans
+from vsbench_baselines.shots import shot_spans
 
 
 def pooled(video: Video) -> Array:
@@ -16,17 +16,15 @@ def pooled(video: Video) -> Array:
     return np.stack([part.max(0) for part in np.split(video.features, shot_spans(video)[0][1:])])
 
 
-def by_shot(scores_of: Callable[[Array], Array], video: Video) -> Array:
-    return scores_of(pooled(video)).repeat(shot_spans(video)[1])
+def by_step(by_shot: Checkpoint) -> Checkpoint:
+    """Every step gets its shot's score."""
+    return replace(by_shot, predict=lambda video: by_shot.predict(video).repeat(shot_spans(video)[1]))
 
 
 def fit(train: Sequence[Video], config: SegSumConfig, context: Context) -> Iterator[Checkpoint]:
-    def rate(epoch: int) -> float:
-        return config.lr * 0.1 ** (epoch // config.decay_every)
-
-    for scores_of, stats, weights in casum.train_on_length(list(map(pooled, train)), config, context, rate):
-        yield Checkpoint(partial(by_shot, scores_of), stats, weights)
+    rates = [config.lr * 0.1 ** (epoch // config.decay_every) for epoch in range(config.epochs)]
+    return map(by_step, casum.train_on_length(train, pooled, rates, config, context))
 
 
 def load(weights: Weights, config: SegSumConfig, context: Context) -> Checkpoint:
-    return Checkpoint(partial(by_shot, casum.restored(weights, config, context)))
+    return by_step(casum.restored(weights, pooled, config, context))

@@ -1,78 +1,114 @@
-"""SUM-Ind (Yaliniz and Ikizler-Cinbis, 2021): DR-DSN with another network and a third reward."""
+"""SUM-Ind (Yaliniz and Ikizler-Cinbis, 2021): DR-DSN with another network and a third reward.
 
-import math
+It runs in float32, which its long sums over steps need.
+"""
+
 from collections.abc import Iterator, Sequence
-from functools import partial
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from vsbench import Checkpoint, Context, Video, Weights
-from vsbench.compute import dtype_of, tensor, weights_of
-from vsbench_baselines import indrnn, reinforce
+from vsbench.compute import tensor
 from vsbench_baselines.entries.sumind import SumIndConfig
-from vsbench_baselines.scoring import CLIP, adam, descend, head_logits, restored, score, shot_spans
+from vsbench_baselines.reinforce import diversity, policy_loss, representativeness, sample_episodes
+from vsbench_baselines.scoring import Head, checkpoint, restored
+from vsbench_baselines.shots import shot_spans
+
+BOUND = 2 ** (1 / 1024)
+"""The greatest recurrent weight, with which a unit doubles in 1,024 steps."""
+
+
+def second_half_reversed(x: Tensor) -> Tensor:
+    """(steps, units), with the second half of the units reversed in time."""
+    ahead, back = x.chunk(2, 1)
+    return torch.cat([ahead, back.flip(0)], 1)
+
+
+class IndRnn(nn.Module):
+    """Independently recurrent units (Li et al., 2018), half of which read backwards, then batch norm."""
+
+    def __init__(self, dim: int, hidden: int, least_u: float) -> None:
+        super().__init__()
+        self.input, self.norm = nn.Linear(dim, 2 * hidden), nn.BatchNorm1d(2 * hidden)
+        self.u = nn.Parameter(torch.empty(2 * hidden).uniform_(least_u, BOUND))
+        nn.init.normal_(self.input.weight, std=0.01)
+        nn.init.zeros_(self.input.bias)
+
+    def forward(self, x: Tensor) -> Tensor:
+        """(steps, dim) to (steps, 2 x hidden)."""
+        u, state, states = self.u, torch.zeros_like(self.u), []
+        for step in second_half_reversed(self.input(x)):
+            state = torch.addcmul(step, u, state).relu_()  # h[t] = relu(W x[t] + b + u * h[t - 1])
+            states.append(state)
+        # One step has no variance, so it takes the running statistics.
+        self.norm.train(self.training and len(x) > 1)
+        normal: Tensor = self.norm(second_half_reversed(torch.stack(states)))
+        return normal
 
 
 class SumInd(nn.Module):
-    def __init__(self, dim: int, hidden: int, products: torch.dtype = torch.float32) -> None:
+    def __init__(self, dim: int, hidden: int) -> None:
         super().__init__()
-        self.products = products
-        self.first = indrnn.Layer(dim, hidden, 0)
-        self.second = indrnn.Layer(2 * hidden, hidden, 1 / indrnn.BOUND)
-        self.head = nn.Linear(2 * hidden, 1)
+        self.first = IndRnn(dim, hidden, least_u=0)
+        self.second = IndRnn(2 * hidden, hidden, least_u=1 / BOUND)
+        self.head = Head(2 * hidden)
         nn.init.normal_(self.head.weight, std=0.01)
         nn.init.constant_(self.head.bias, 0.1)
 
-    def forward(self, x: Tensor) -> Tensor:
-        return head_logits(self.head, self.second(self.first(x.to(self.products)).to(self.products)))
-
-    def bound_recurrence(self) -> None:
-        for layer in (self.first, self.second):
-            layer.u.detach().clamp_(-indrnn.BOUND, indrnn.BOUND)
+    def forward(self, features: Tensor) -> Tensor:
+        """(steps, dim) to (steps,) logits, whose sigmoids are the scores."""
+        logits: Tensor = self.head(self.second(self.first(features)))
+        return logits
 
 
-class Reward(reinforce.Rewards):
-    def __init__(self, video: Video, config: SumIndConfig, device: str) -> None:
-        super().__init__(tensor(video.features, device), config.horizon)
-        self.config, (first, size) = config, shot_spans(video)
-        self.middles, self.shares = (
-            tensor(first + (size - 1) // 2, device),
-            tensor(size, device) / video.steps,
-        )
+def uniformity(video: Video, kept: Tensor) -> Tensor:
+    """exp(-mean over steps of the distance from their shot's middle to the nearest selected step)."""
+    first, size = (tensor(each, kept.device) for each in shot_spans(video))
+    middles = first + (size - 1) // 2
+    distances = (middles[:, None] - torch.arange(video.steps, device=kept.device)).abs()
+    nearest = (distances + torch.where(kept, 0, torch.inf)[:, None]).amin(2)  # (episodes, shots)
+    return torch.exp(-nearest @ (size / video.steps))
 
-    def uniformity(self, kept: Tensor) -> Tensor:
-        """exp(-mean over steps of the distance from their shot's middle to the nearest selected step)."""
-        steps = torch.arange(kept.shape[1], device=kept.device)
-        before = torch.where(kept, steps, -torch.inf).cummax(1).values[:, self.middles]
-        after = torch.where(kept, steps, torch.inf).flip(1).cummin(1).values[:, -1 - self.middles]
-        return torch.exp(-torch.minimum(self.middles - before, after - self.middles) @ self.shares)
 
-    def __call__(self, kept: Tensor) -> Tensor:
-        return (
-            self.config.uniformity * self.uniformity(kept)
-            + self.config.representativeness * self.representativeness(kept)
-            + self.config.diversity * self.diversity(kept)
-        )
+def reward(video: Video, features: Tensor, kept: Tensor, config: SumIndConfig) -> Tensor:
+    """(episodes,), for the video's (steps, dim) features and (episodes, steps) selections."""
+    similarity = features @ features.T
+    return (
+        config.uniformity * uniformity(video, kept)
+        + config.representativeness * representativeness(similarity, kept)
+        + config.diversity * diversity(similarity, kept, config.horizon)
+    )
 
 
 def fit(train: Sequence[Video], config: SumIndConfig, context: Context) -> Iterator[Checkpoint]:
-    rewards = [Reward(video, config, context.device) for video in train]
-    videos = [(reward.features.to(dtype_of(context)), reward) for reward in rewards]
-    model = SumInd(train[0].features.shape[1], config.hidden, dtype_of(context))
-    optimizer = adam(model, config.lr, context.device, clip=math.inf)
-    for layer in (model.first, model.second):
-        for weight in (*layer.input.parameters(), layer.u):
-            weight.register_hook(lambda gradient: gradient.clamp(-CLIP, CLIP))
+    model = SumInd(train[0].dim, config.hidden).to(context.device)
+    optimizer = torch.optim.Adam(model.parameters(), config.lr, weight_decay=1e-5, fused=True)
+    layers, rng = (model.first, model.second), np.random.default_rng(context.seed)
+    # For each video: a moving average of its reward, and its latest reward.
+    baselines, earned = torch.zeros(2, len(train), device=context.device)
 
-    def update(loss: Tensor) -> None:
-        descend(optimizer, loss)
-        model.bound_recurrence()
+    yield checkpoint(model, context)
+    for _ in range(config.epochs):
+        for index in rng.permutation(len(train)).tolist():
+            features = tensor(train[index].features, context.device)
+            logits = model(features)
+            kept = sample_episodes(logits, config.episodes, rng)
+            rewards = reward(train[index], features, kept, config)
 
-    for stats in reinforce.epochs(model, update, videos, config, context):
-        yield Checkpoint(partial(score, model), stats, partial(weights_of, model))
+            optimizer.zero_grad()
+            policy_loss(logits, kept, rewards - baselines[index], config).backward()
+            for layer in layers:
+                nn.utils.clip_grad_value_([*layer.input.parameters(), layer.u], 5.0)
+            optimizer.step()
+            for layer in layers:
+                layer.u.detach().clamp_(-BOUND, BOUND)
+
+            earned[index] = rewards.mean()
+            baselines[index] += 0.1 * (earned[index] - baselines[index])
+        yield checkpoint(model, context, reward=earned.mean().item())
 
 
 def load(weights: Weights, config: SumIndConfig, context: Context) -> Checkpoint:
-    model = SumInd(weights["first.input.weight"].shape[1], config.hidden, dtype_of(context))
-    return restored(model, weights, context.device)
+    return restored(SumInd(weights["first.input.weight"].shape[1], config.hidden), weights, context)

@@ -1,19 +1,19 @@
-"""VASNet (Fajtl et al., 2018), which learns from its training videos' labels."""
+"""VASNet (Fajtl et al., 2018): self-attention that learns from its training videos' labels."""
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 import numpy as np
+import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from vsbench import Checkpoint, Context, Video, Weights
-from vsbench.compute import dtype_of, tensor
+from vsbench.compute import autocast, tensor
 from vsbench.signals import unit_range
 from vsbench_baselines.attention import AttentionNetwork
 from vsbench_baselines.entries.vasnet import VasNetConfig
-from vsbench_baselines.scoring import adam, descend, product, restored, score
+from vsbench_baselines.scoring import checkpoint, restored
 
 SCALE = 0.06
 
@@ -26,34 +26,38 @@ class SampleNorm(nn.LayerNorm):
 
 
 class VasNet(AttentionNetwork):
-    def __init__(self, dim: int, config: VasNetConfig, seed: int = 0) -> None:
-        super().__init__(dim, config.dropout, seed)
+    def __init__(self, dim: int, config: VasNetConfig, context: Context) -> None:
+        super().__init__(dim, config.dropout)
         self.norm1, self.norm2 = SampleNorm(dim), SampleNorm(dim)
+        self.context = context
 
     def forward(self, x: Tensor) -> Tensor:
-        query, key, value = (product(x, each.weight) for each in (self.query, self.key, self.value))
-        attention = product(query * SCALE, key).float().softmax(1).to(x.dtype)
-        # The released code sums over queries: each step gathers the values of those that attend to it.
-        attended = product(self.drop(attention).T, value.T)
-        return self.regress(product(attended, self.out.weight) + x)
+        """(steps, dim) to (steps,) logits, whose sigmoids are the scores."""
+        with autocast(self.context):
+            attention = (SCALE * self.query(x) @ self.key(x).T).softmax(1, dtype=torch.float32)
+            # The released code sums over queries: each step gathers the values of those that attend to it.
+            return self.regress(x, self.dropout(attention).T @ self.value(x))
 
 
 def fit(train: Sequence[Video], config: VasNetConfig, context: Context) -> Iterator[Checkpoint]:
-    inputs = [tensor(video.features, context.device).to(dtype_of(context)) for video in train]
-    targets = [tensor(unit_range(labels), context.device).float() for labels in context.labels]
-    model = VasNet(inputs[0].shape[1], config, context.seed)
-    optimizer = adam(model, config.lr, context.device, dtype_of(context), clip=math.inf)
+    model = VasNet(train[0].dim, config, context).to(context.device)
+    optimizer = torch.optim.Adam(model.parameters(), config.lr, weight_decay=1e-5, fused=True)
     rng = np.random.default_rng([context.seed, 1])
 
-    yield Checkpoint(partial(score, model), weights=optimizer.weights)
+    yield checkpoint(model, context)
     for _ in range(config.epochs):
-        total = targets[0].new_zeros(())
+        total = torch.zeros((), device=context.device)
         for index in rng.permutation(len(train)).tolist():
-            loss = F.mse_loss(model(inputs[index]).sigmoid(), targets[index])
-            descend(optimizer, loss)
+            features = tensor(train[index].features, context.device)
+            target = tensor(unit_range(context.labels[index]), context.device).float()
+            loss = F.mse_loss(model(features).sigmoid(), target)
+
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
             total += loss.detach()
-        yield Checkpoint(partial(score, model), {"loss": total.item() / len(train)}, optimizer.weights)
+        yield checkpoint(model, context, loss=total.item() / len(train))
 
 
 def load(weights: Weights, config: VasNetConfig, context: Context) -> Checkpoint:
-    return restored(VasNet(len(weights["key.weight"]), config), weights, context.device, dtype_of(context))
+    return restored(VasNet(len(weights["key.weight"]), config, context), weights, context)

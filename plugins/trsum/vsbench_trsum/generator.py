@@ -2,20 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import fields
+from functools import partial
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from vsbench import Context, Video, Weights
-from vsbench.compute import tensor
+from vsbench.compute import MasterOptimizer, dtype_of, tensor
 from vsbench_trsum import masking, windows
 from vsbench_trsum.config import GeneratorConfig
 from vsbench_trsum.model import Generator
 from vsbench_trsum.reconstruction import reconstruct
-from vsbench_trsum.shared.optimizer import adamw, learning_rate
+from vsbench_trsum.shared.schedule import learning_rate
 from vsbench_trsum.trainer import Trainer
 from vsbench_trsum.windows import NOTHING
+
+
+def adamw(model: nn.Module, lr: float, config: GeneratorConfig, context: Context) -> MasterOptimizer:
+    make = partial(torch.optim.AdamW, lr=lr, weight_decay=config.weight_decay, fused=True)
+    return MasterOptimizer(model.to(context.device), dtype_of(context), make, config.clip)
 
 
 class GeneratorTrainer(Trainer):

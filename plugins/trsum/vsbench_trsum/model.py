@@ -7,8 +7,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from vsbench import Context, UserError, Weights
-from vsbench.compute import dtype_of, linear, load_weights
+from vsbench.compute import dtype_of, load_weights
 from vsbench_trsum.config import GeneratorConfig
+from vsbench_trsum.products import linear
 from vsbench_trsum.shared.encoder import UNSEEN, attention, input_dim
 
 Model = TypeVar("Model", "Generator", "Summarizer")

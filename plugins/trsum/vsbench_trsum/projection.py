@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from vsbench import Video, Weights
-from vsbench.compute import tensor
+from vsbench.compute import principal_axes, tensor
 from vsbench_trsum.config import GeneratorConfig
 
 MEAN, BASIS = "projection.mean", "projection.basis"
@@ -23,9 +23,8 @@ def fit_projection(videos: Sequence[Video], config: GeneratorConfig, rng: np.ran
         return {}
     total = sum(video.features.sum(0, dtype=np.float64) for video in videos)
     mean = np.asarray(config.centre_features * total / sum(video.steps for video in videos), np.float32)
-    scatter = sum((rows.T @ rows).astype(np.float64) for rows in (video.features - mean for video in videos))
     width = config.width or len(mean)
-    components = np.linalg.eigh(scatter)[1][:, ::-1][:, : width - 1]
+    components = principal_axes(video.features - mean for video in videos)[:, : width - 1]
     # A random rotation gives every attention head a like share of the variance. It leaves out the direction
     # (1, 1, ... 1), which layer normalisation would erase.
     axes = np.column_stack([np.ones(width), rng.standard_normal((width, components.shape[1]))])

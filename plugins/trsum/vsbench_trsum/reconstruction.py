@@ -8,6 +8,7 @@ from torch.nn import functional as F
 
 from vsbench_trsum.batching import Features, extent, groups
 from vsbench_trsum.config import GeneratorConfig
+from vsbench_trsum.frame_terms import FrameTerms
 from vsbench_trsum.model import Generator
 from vsbench_trsum.shared.losses import frame_losses
 from vsbench_trsum.windows import NOTHING
@@ -39,10 +40,8 @@ def rebuild_all(
         rebuilt = generator(features.inputs(tokens[rows, :length]), slot[rows], counts[rows, :length])
         first = torch.arange(len(rows), device=rows.device)[:, None] * length
         spread = F.embedding(first + slot[rows].clamp(max=length - 1), rebuilt.flatten(0, 1))
-        yield (
-            rows,
-            frame_losses(spread, features.targets(frames[rows]), real[rows].sum(1), config) * real[rows],
-        )
+        targets = features.targets(frames[rows])
+        yield rows, frame_losses(spread, targets, real[rows].sum(1), config, FrameTerms.apply) * real[rows]
 
 
 def rebuild_masked(
@@ -64,7 +63,8 @@ def rebuild_masked(
         tokens, place = shown[rows, :length], positions[rows, :length]
         rebuilt = generator(features.inputs(tokens), place, tokens[:, :keys] != NOTHING, first)
         rebuilt = rebuilt * (n_visible[rows, None, None] > 0)  # nothing can be rebuilt from nothing
-        losses = frame_losses(rebuilt, features.targets(frames[rows, first:length]), steps[rows], config)
+        targets = features.targets(frames[rows, first:length])
+        losses = frame_losses(rebuilt, targets, steps[rows], config, FrameTerms.apply)
         empty = losses.new_zeros(len(rows), frames.shape[1])
         yield rows, empty.scatter(1, place[:, first:], losses * masked[rows, first:length])
 

@@ -15,11 +15,10 @@ from vsbench.compute import load_weights, tensor, weights_of
 from vsbench_trsum import policy, windows
 from vsbench_trsum.batching import Features, groups
 from vsbench_trsum.config import TrSumConfig
-from vsbench_trsum.generator import trained_generator
+from vsbench_trsum.generator import adamw, trained_generator
 from vsbench_trsum.model import Generator, Summarizer, restored
 from vsbench_trsum.projection import projection_in
 from vsbench_trsum.reconstruction import losses_of
-from vsbench_trsum.shared.optimizer import adamw
 from vsbench_trsum.trainer import Trainer
 from vsbench_trsum.windows import NOTHING
 

@@ -1,11 +1,11 @@
 """What the trainers of both stages share: the videos of the current epoch, and their features."""
 
-import os
 from collections.abc import Sequence
 
 import numpy as np
 
 from vsbench import Array, Context, Video, Weights
+from vsbench.compute import prepare
 from vsbench_trsum.batching import Features
 from vsbench_trsum.config import GeneratorConfig
 from vsbench_trsum.projection import fit_projection
@@ -30,11 +30,7 @@ class Trainer:
         self._all, self._steps = videos, np.array([video.steps for video in videos])
         self._max_steps = config.max_steps
         self._sampled = 0 < config.max_steps < self._steps.sum()
-        if self._sampled:
-            # oneDNN and torch each keep 1,024 compiled kernels, which take 350 MB and save a fifth of the
-            # time. Large datasets have a limit of 1 GB. Both read these variables at their first kernel.
-            for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-                os.environ.setdefault(cache, "32")
+        prepare(self.device, small_caches=self._sampled)  # on a large dataset, memory matters more
         self._choose_videos()
         self.projection = fit_projection(self.videos, config, self.rng) if projection is None else projection
         self.features = Features(self.videos, self.projection, context)

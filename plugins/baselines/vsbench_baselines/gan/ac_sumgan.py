@@ -1,10 +1,9 @@
 """AC-SUM-GAN (Apostolidis et al., 2021): SUM-GAN-sl, with an actor that picks which fragments to favour."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import pairwise
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -12,11 +11,11 @@ from torch import Tensor, nn
 from torch.distributions import Categorical
 
 from vsbench import Array, Checkpoint, Context, Video, Weights
-from vsbench.compute import linear, load_weights, tensor, weights_of
+from vsbench.compute import load_weights, tensor, weights_of
 from vsbench_baselines.entries.ac_sumgan import AcConfig
 from vsbench_baselines.gan.losses import discriminator_loss, generator_loss, length_loss
 from vsbench_baselines.gan.networks import Scorer, SumGan, VariationalAutoencoder
-from vsbench_baselines.gan.training import Gradients, Means, Update, dim_of
+from vsbench_baselines.gan.training import CLIP, Means, adam, dim_of
 from vsbench_baselines.scoring import score
 
 FRAGMENTS, PICKS = 60, 9
@@ -29,9 +28,8 @@ class Perceptron(nn.Module):
         self.layers = nn.ModuleList(nn.Linear(*pair) for pair in pairwise(widths))
 
     def forward(self, x: Tensor) -> Tensor:
-        """(rows, outputs), from (rows, inputs)."""
-        for number, layer in enumerate(cast(Iterable[nn.Linear], self.layers)):
-            x = linear(x.relu() if number else x, layer.weight, layer.bias)
+        for number, layer in enumerate(self.layers):
+            x = layer(x.relu() if number else x)
         return x
 
 
@@ -43,55 +41,52 @@ def fragment_of_step(steps: int) -> Array:
     return np.repeat(np.arange(FRAGMENTS), sizes)
 
 
-class Episodes(NamedTuple):
-    """One episode for each video."""
-
-    weights: list[Tensor]
-    """For each video, (picks, steps): its scores times their fragments' weights, after each pick."""
+class Episode(NamedTuple):
     states: Tensor
-    """(videos, picks, fragments): what the actor saw before each pick."""
+    """(picks, fragments): what the actor saw before each pick."""
+    actions: Tensor
+    """(picks,): the fragments that it picked."""
     is_new: Tensor
-    """(videos, picks): whether the pick was not a repeat."""
-    log_probability: Tensor
-    entropy: Tensor
+    """(picks,): whether the pick was not a repeat."""
+    weights: Tensor
+    """(picks, steps): the scores times their fragments' weights, after each pick."""
+    empty: Tensor
+    """(fragments,): those that can't be picked, which a video of under 60 steps has."""
 
 
-def play(actor: nn.Module, scores: Sequence[Tensor], rng: np.random.Generator) -> Episodes:
-    """Lets the actor pick fragments in all the videos at once."""
-    device = scores[0].device
-    fragments = [tensor(fragment_of_step(len(each)), device) for each in scores]
-    state, sizes = torch.zeros(2, len(scores), FRAGMENTS, device=device)
-    for video, (fragment, values) in enumerate(zip(fragments, scores, strict=True)):
-        state[video].index_add_(0, fragment, values)
-        sizes[video].index_add_(0, fragment, torch.ones_like(values))
-    state = state / sizes.clamp(min=1)
-    weights = torch.full_like(state, 1 - PICKS / FRAGMENTS)
-    picked = torch.zeros_like(state, dtype=torch.bool)
+@torch.no_grad()
+def play(actor: nn.Module, scores: Tensor, noise: Array) -> Episode:
+    """The actor picks fragments of one video. It samples by the (picks, fragments) Gumbel `noise`."""
+    fragments = torch.arange(FRAGMENTS, device=scores.device)
+    fragment = tensor(fragment_of_step(len(scores)), scores.device)
+    members = (fragments[:, None] == fragment).float()
+    empty = members.sum(1) == 0
+    state = members @ scores / members.sum(1).clamp(min=1)
+    weights, picked = torch.full_like(state, 1 - PICKS / FRAGMENTS), torch.zeros_like(empty)
 
     history = []
-    for noise in tensor(rng.gumbel(size=(PICKS, *state.shape)).astype(np.float32), device):
-        # A video of under 60 steps has empty fragments, which can't be picked.
-        policy = Categorical(logits=actor(state).masked_fill(sizes == 0, -torch.inf), validate_args=False)
-        action = (policy.logits + noise).argmax(1)
-        new = (action[:, None] == torch.arange(FRAGMENTS, device=device)) & ~picked
-        count = picked.sum(1, keepdim=True)
+    for draws in tensor(noise, scores.device).float():
+        action = (actor(state) + draws).masked_fill(empty, -torch.inf).argmax()
+        new, count = (fragments == action) & ~picked, picked.sum()
         weights = torch.where(new, 1 + (PICKS - count) / (FRAGMENTS - count), weights)
-        history.append((weights, state, new.any(1), policy.log_prob(action), policy.entropy()))
+        history.append((state, action, new.any(), weights[fragment] * scores))
         picked, state = picked | new, state.masked_fill(new, 0)
-
-    after_picks, *rest = (torch.stack(each, 1) for each in zip(*history, strict=True))
-    weighted = [w[:, f] * s for w, f, s in zip(after_picks, fragments, scores, strict=True)]
-    return Episodes(weighted, *rest)
+    states, actions, is_new, weighted = map(torch.stack, zip(*history, strict=True))
+    return Episode(states, actions, is_new, weighted, empty)
 
 
-def actor_critic_losses(episodes: Episodes, rewards: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
-    """`rewards` and the critic's `values` are (videos, picks)."""
+def actor_critic_losses(
+    actor: nn.Module, critic: nn.Module, episode: Episode, rewards: Tensor
+) -> tuple[Tensor, Tensor]:
+    """`rewards` is (picks,)."""
     returns = rewards.clone()
-    for pick in reversed(range(rewards.shape[1] - 1)):
-        returns[:, pick] += DISCOUNT * returns[:, pick + 1]
-    advantage = returns - values
-    actor = -(episodes.log_probability * advantage.detach()).mean() - ENTROPY_WEIGHT * episodes.entropy.mean()
-    return actor, advantage.square().mean()
+    for pick in reversed(range(PICKS - 1)):
+        returns[pick] += DISCOUNT * returns[pick + 1]
+    advantage = returns - critic(episode.states)[:, 0]
+    logits = actor(episode.states).masked_fill(episode.empty, -torch.inf)
+    policy = Categorical(logits=logits, validate_args=False)
+    gain = policy.log_prob(episode.actions) * advantage.detach() + ENTROPY_WEIGHT * policy.entropy()
+    return -gain.mean(), advantage.square().mean()
 
 
 class Summarizer(nn.Module):
@@ -105,97 +100,87 @@ class Summarizer(nn.Module):
         self.actor = Perceptron(FRAGMENTS, 512, 1024, 512, FRAGMENTS)
         self.register_buffer("episode_seed", torch.zeros(1))
 
-    @torch.no_grad()
-    def predict(self, video: Video) -> Array:
-        scores = tensor(score(self.scorer, video), self.episode_seed.device)
-        rng = np.random.default_rng([int(self.episode_seed), video.steps])
-        return play(self.actor, [scores], rng).weights[0][-1].cpu().numpy()
+    def predict(self, context: Context, video: Video) -> Array:
+        scores = tensor(score(self.scorer, context, video), context.device)
+        noise = np.random.default_rng([int(self.episode_seed), video.steps]).gumbel(size=(PICKS, FRAGMENTS))
+        return play(self.actor, scores, noise).weights[-1].cpu().numpy()
 
-    def checkpoint(self, rng: np.random.Generator, **stats: float) -> Checkpoint:
+    def checkpoint(self, rng: np.random.Generator, context: Context, **stats: float) -> Checkpoint:
         self.episode_seed.fill_(int(rng.integers(2**24)))  # float32 holds these exactly
-        return Checkpoint(self.predict, stats, partial(weights_of, self))
+        return Checkpoint(partial(self.predict, context), stats, partial(weights_of, self))
 
 
 def fit(train: Sequence[Video], config: AcConfig, context: Context) -> Iterator[Checkpoint]:
-    videos = [tensor(video.features, context.device) for video in train]
     rng = np.random.default_rng(context.seed)
-    summarizer = Summarizer(videos[0].shape[1], config.width)
+    summarizer = Summarizer(train[0].dim, config.width).to(context.device)
     scorer, actor = summarizer.scorer, summarizer.actor
-    model = SumGan(scorer, VariationalAutoencoder(config.width, rng))
-    critic = Perceptron(FRAGMENTS, 512, 1024, 512, 256, 1)
-    everything = nn.ModuleList([summarizer, model, critic]).to(context.device)
+    model = SumGan(scorer, VariationalAutoencoder(config.width, rng)).to(context.device)
+    critic = Perceptron(FRAGMENTS, 512, 1024, 512, 256, 1).to(context.device)
 
-    gradients = Gradients(everything)
-    encoder = Update(gradients, config.lr, model.autoencoder.encoder)
-    decoder = Update(gradients, config.lr, model.autoencoder.decoder)
-    discriminator = Update(gradients, config.discriminator_lr, model.discriminator, scorer.compress)
-    actor_critic = Update(gradients, config.lr, actor, critic, scorer)
+    def rebuild(features: Tensor, noise: Array) -> tuple[Tensor, Tensor, Tensor]:
+        """The original, and its reconstruction and KL term under the weights of a new episode."""
+        with torch.no_grad():
+            original, scores = model.score(features)
+        return original, *model.rebuild(original, play(actor, scores, noise).weights[-1:])
 
-    @contextmanager
-    def full_batch(update: Update) -> Iterator[None]:
-        """One step on the gradients that the block adds up. Only its own parts get any."""
-        everything.requires_grad_(False)
-        for parameter in update.parameters:
-            parameter.requires_grad_(True)
-        gradients.vector.zero_()
-        yield
-        update.step()
+    # Each of the four updates gives one video's loss, and the terms of it that are logged.
+    def encoder_update(features: Tensor, noise: Array) -> tuple[Tensor, dict[str, Tensor]]:
+        original, rebuilt, kl = rebuild(features, noise)
+        reconstruction, _ = model.judge(original, rebuilt)
+        return reconstruction + kl, {"reconstruction": reconstruction, "kl": kl}
 
-    def add_gradients(loss: Tensor) -> None:
-        (loss / len(videos)).backward()
+    def decoder_update(features: Tensor, noise: Array) -> tuple[Tensor, dict[str, Tensor]]:
+        original, rebuilt, _ = rebuild(features, noise)
+        reconstruction, logits = model.judge(original, rebuilt)
+        generator = generator_loss(logits)
+        return reconstruction + generator, {"generator": generator}
 
-    yield summarizer.checkpoint(rng)
+    def discriminator_update(features: Tensor, noise: Array) -> tuple[Tensor, dict[str, Tensor]]:
+        with torch.no_grad():
+            _, rebuilt, _ = rebuild(features, noise)
+        loss = discriminator_loss(model.judge(scorer.compress(features), rebuilt)[1])
+        return loss, {"discriminator": loss}
+
+    def actor_critic_update(features: Tensor, noise: Array) -> tuple[Tensor, dict[str, Tensor]]:
+        original, scores = model.score(features)
+        length = length_loss(scores, config.delta)  # the scorer's only loss
+        episode = play(actor, scores, noise)
+        with torch.no_grad():
+            errors, _ = model.judge(original, model.rebuild(original, episode.weights)[0])
+        rewards = (1 - errors) * episode.is_new
+        actor_loss, critic_loss = actor_critic_losses(actor, critic, episode, rewards)
+        terms = {"length": length, "reward": rewards, "actor": actor_loss, "critic": critic_loss}
+        return length + actor_loss + critic_loss, terms
+
+    updates = [
+        (encoder_update, adam(config.lr, model.autoencoder.encoder)),
+        (decoder_update, adam(config.lr, model.autoencoder.decoder)),
+        (discriminator_update, adam(config.discriminator_lr, model.discriminator, scorer.compress)),
+        (actor_critic_update, adam(config.lr, actor, critic, scorer)),
+    ]
+
+    yield summarizer.checkpoint(rng, context)
     greatest_actor_loss = 0.0
     for _ in range(config.epochs):
         means = Means()
-        with torch.no_grad():  # the scorer and the compression don't change before the third update's step
-            originals, scores = zip(*map(model.score, videos), strict=True)
-
-        with full_batch(encoder):
-            for original, weights in zip(originals, play(actor, scores, rng).weights, strict=True):
-                rebuilt, kl = model.rebuild(original, weights[-1:])
-                reconstruction, _ = model.judge(original, rebuilt)
-                add_gradients(reconstruction + kl)
-                means.add(reconstruction=reconstruction, kl=kl)
-
-        with full_batch(decoder):
-            for original, weights in zip(originals, play(actor, scores, rng).weights, strict=True):
-                reconstruction, logits = model.judge(original, model.rebuild(original, weights[-1:])[0])
-                add_gradients(reconstruction + (loss := generator_loss(logits)))
-                means.add(generator=loss)
-
-        with full_batch(discriminator):
-            for features, weights in zip(videos, play(actor, scores, rng).weights, strict=True):
-                original = scorer.compress(features)
-                rebuilt, _ = model.rebuild(original.detach(), weights[-1:])
-                add_gradients(loss := discriminator_loss(model.judge(original, rebuilt)[1]))
-                means.add(discriminator=loss)
-
-        with full_batch(actor_critic):
-            scored = []
-            for original, values in map(model.score, videos):
-                add_gradients(loss := length_loss(values, config.delta))  # the scorer's only loss
-                scored.append((original.detach(), values.detach()))
-                means.add(length=loss)
-            originals, scores = zip(*scored, strict=True)
-            episodes = play(actor, scores, rng)
-            errors = [
-                model.judge(original, model.rebuild(original, weights)[0])[0]
-                for original, weights in zip(originals, episodes.weights, strict=True)
-            ]
-            rewards = (1 - torch.stack(errors)) * episodes.is_new
-            expected = critic(episodes.states.flatten(0, 1)).view_as(rewards)
-            actor_loss, critic_loss = actor_critic_losses(episodes, rewards, expected)
-            (actor_loss + critic_loss).backward()
-            means.add(reward=rewards, actor=actor_loss, critic=critic_loss)
+        for loss_of, optimizer in updates:  # each takes one step, on the mean loss of all the videos
+            own = optimizer.param_groups[0]["params"]
+            noise = rng.gumbel(size=(PICKS, len(train), FRAGMENTS))
+            optimizer.zero_grad()
+            for index, video in enumerate(train):
+                loss, terms = loss_of(tensor(video.features, context.device), noise[:, index])
+                (loss / len(train)).backward(inputs=own)
+                means.add(**terms)
+            nn.utils.clip_grad_norm_(own, CLIP)
+            optimizer.step()
 
         stats = means.result()
         greatest_actor_loss = max(greatest_actor_loss, abs(stats["actor"]), 1e-12)
         criterion = stats["reward"] * (1 - abs(stats["actor"]) / greatest_actor_loss)
-        yield summarizer.checkpoint(rng, **stats, criterion=criterion)
+        yield summarizer.checkpoint(rng, context, **stats, criterion=criterion)
 
 
 def load(weights: Weights, config: AcConfig, context: Context) -> Checkpoint:
     summarizer = Summarizer(dim_of(weights, "scorer."), config.width)
     load_weights(summarizer, weights)
-    return Checkpoint(summarizer.to(context.device).predict)
+    return Checkpoint(partial(summarizer.to(context.device).predict, context))

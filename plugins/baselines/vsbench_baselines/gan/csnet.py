@@ -1,16 +1,19 @@
 """CSNet (Jung et al., 2019): SUM-GAN with a chunk and stride scorer, and a loss against flat scores."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from vsbench import Checkpoint, Context, Video, Weights
 from vsbench_baselines.entries.csnet import CsNetConfig
-from vsbench_baselines.gan.networks import Scorer
-from vsbench_baselines.gan.sumgan import train_gan
-from vsbench_baselines.gan.training import dim_of
+from vsbench_baselines.gan.losses import scorer_update
+from vsbench_baselines.gan.networks import Scorer, SumGan, VariationalAutoencoder
+from vsbench_baselines.gan.sumgan import decoder_update, discriminator_update
+from vsbench_baselines.gan.training import dim_of, train_gan
 from vsbench_baselines.scoring import restored
 
 PIECES = 4
@@ -50,9 +53,12 @@ def variance_loss(scores: Tensor) -> Tensor:
 
 
 def fit(train: Sequence[Video], config: CsNetConfig, context: Context) -> Iterator[Checkpoint]:
-    scorer = ChunkStrideScorer(train[0].features.shape[1], config.width)
-    return train_gan(scorer, train, config, context, variance_loss, config.decay_after)
+    scorer = ChunkStrideScorer(train[0].dim, config.width)
+    model = SumGan(scorer, VariationalAutoencoder(config.width, np.random.default_rng(context.seed)))
+    first_update = partial(scorer_update, delta=config.delta, variance=variance_loss)
+    losses = first_update, decoder_update, discriminator_update
+    return train_gan(model, losses, train, config, context, config.discriminator_skip, config.decay_after)
 
 
 def load(weights: Weights, config: CsNetConfig, context: Context) -> Checkpoint:
-    return restored(ChunkStrideScorer(dim_of(weights), config.width), weights, context.device)
+    return restored(ChunkStrideScorer(dim_of(weights), config.width), weights, context)

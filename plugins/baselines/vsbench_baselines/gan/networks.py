@@ -6,7 +6,11 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from vsbench.compute import tensor
-from vsbench_baselines.gan.recurrent import Decoder, Lstm
+
+
+def two_layer_lstm(inputs: int, width: int, bidirectional: bool = False) -> nn.LSTM:
+    """It reads (batch, steps, inputs). Its last hidden and cell states are each (layers, batch, width)."""
+    return nn.LSTM(inputs, width, num_layers=2, batch_first=True, bidirectional=bidirectional)
 
 
 class Scorer(nn.Module):
@@ -15,12 +19,12 @@ class Scorer(nn.Module):
     def __init__(self, dim: int, width: int, outputs: int = 1) -> None:
         super().__init__()
         self.compress = nn.Linear(dim, width)
-        self.lstm = Lstm(width, width, bidirectional=True)
+        self.lstm = two_layer_lstm(width, width, bidirectional=True)
         self.head = nn.Linear(2 * width, outputs)
 
     def outputs(self, compressed: Tensor) -> Tensor:
         """(steps, outputs), from (steps, width)."""
-        outputs: Tensor = self.head(self.lstm.read(compressed[None])[0].squeeze(0))
+        outputs: Tensor = self.head(self.lstm(compressed)[0])
         return outputs
 
     def logits(self, features: Tensor, compressed: Tensor) -> Tensor:
@@ -31,21 +35,51 @@ class Scorer(nn.Module):
         return self.logits(features, self.compress(features))
 
 
+class Decoder(nn.Module):
+    """A two-layer LSTM whose input is a linear map of its own last output, so it runs one step at a time.
+
+    With attention, a context joins that input: the encoder's outputs, weighted by their match with a query.
+    """
+
+    def __init__(self, width: int, attention: bool) -> None:
+        super().__init__()
+        self.feedback = nn.Linear(width, width)
+        self.lower = nn.LSTMCell(2 * width if attention else width, width)
+        self.upper = nn.LSTMCell(width, width)
+        self.query = nn.Linear(2 * width, width) if attention else None
+
+    def forward(self, encoded: Tensor, hidden: Tensor, cell: Tensor) -> Tensor:
+        """The top outputs, shaped like `encoded` (batch, steps, width), from (2, batch, width) states."""
+        lower, upper = zip(hidden, cell, strict=True)
+        outputs = [torch.zeros_like(hidden[0])]
+        for _ in range(encoded.shape[1]):
+            x = self.feedback(outputs[-1])
+            if self.query:
+                query = self.query(torch.cat([lower[0], upper[0]], 1))[:, None]
+                context = (query @ encoded.mT).softmax(2) @ encoded
+                x = torch.cat([x, context.squeeze(1)], 1)
+            lower = self.lower(x, lower)
+            upper = self.upper(lower[0], upper)
+            outputs.append(upper[0])
+        return torch.stack(outputs[1:], 1)
+
+
 class AttentionAutoencoder(nn.Module):
     def __init__(self, inputs: int, width: int) -> None:
         super().__init__()
-        self.encoder = Lstm(inputs, width)
+        self.encoder = two_layer_lstm(inputs, width)
         self.decoder = Decoder(width, attention=True)
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
         """The decoder's (batch, steps, width) outputs, and a KL term of 0: this one has no prior."""
-        return self.decoder(*self.encoder.read(x)), x.new_zeros(len(x))
+        encoded, (hidden, cell) = self.encoder(x)
+        return self.decoder(encoded, hidden, cell), x.new_zeros(len(x))
 
 
 class VariationalEncoder(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.lstm = Lstm(width, width)
+        self.lstm = two_layer_lstm(width, width)
         self.mean = nn.Linear(width, width)
         self.variance = nn.Linear(width, width)
 
@@ -59,23 +93,23 @@ class VariationalAutoencoder(nn.Module):
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
         """The decoder's (batch, steps, width) outputs, and the (batch,) KL terms."""
-        encoded, (hidden, cell) = self.encoder.lstm.read(x)
+        encoded, (hidden, cell) = self.encoder.lstm(x)
         mean, variance = self.encoder.mean(hidden), F.softplus(self.encoder.variance(hidden))
         noise = tensor(self.rng.standard_normal((len(x), 2, x.shape[2]), np.float32), x.device)
         sample = mean + variance.sqrt() * noise.transpose(0, 1)
         kl = 0.5 * (variance + mean.square() - 1 - variance.log()).sum((0, 2))
-        return self.decoder(encoded, (sample, cell)), kl
+        return self.decoder(encoded, sample, cell), kl
 
 
 class Discriminator(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.lstm = Lstm(width, width)
+        self.lstm = two_layer_lstm(width, width)
         self.head = nn.Linear(width, 1)
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
         """Each video's last hidden state (batch, width), and the (batch,) logits that it is an original."""
-        last = self.lstm.read(x)[1][0][-1]
+        last = self.lstm(x)[1][0][-1]
         return last, self.head(last)[:, 0]
 
 

@@ -8,14 +8,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from vsbench import Array, Checkpoint, Context, Video, Weights
+from vsbench import Array, Checkpoint, Context, Video, Weights, knapsack
 from vsbench.compute import load_weights, tensor, weights_of
 from vsbench.signals import unit_range
 from vsbench_baselines.entries.sum_sr import SumSrConfig
 from vsbench_baselines.gan.losses import length_loss
 from vsbench_baselines.gan.networks import AttentionAutoencoder, Scorer
-from vsbench_baselines.gan.training import Gradients, Means, Update, checkpoint, dim_of
-from vsbench_baselines.scoring import restored
+from vsbench_baselines.gan.training import Means, adam, dim_of, minimise
+from vsbench_baselines.scoring import checkpoint, restored
 
 TEMPERATURE = 0.5
 BUDGET = 0.15
@@ -53,19 +53,10 @@ def random_steps(steps: int, rng: np.random.Generator) -> Array:
 
 def summary_steps(video: Video, scores: Array) -> Array:
     """(steps,), with 1 in the shots that a knapsack picks by their steps' mean score."""
-    lengths, room = video.shot_lengths, int(BUDGET * video.n_frames)
-    sums, counts = (np.bincount(video.shot_of_step, each, len(lengths)) for each in (scores, None))
-    best, helps = np.zeros(room + 1), np.zeros((len(lengths), room + 1), bool)
-    for shot in np.flatnonzero(lengths <= room).tolist():
-        length = lengths[shot]
-        with_shot = best[: room + 1 - length] + sums[shot] / max(1, counts[shot])
-        helps[shot, length:] = with_shot > best[length:]
-        best[length:] = np.maximum(best[length:], with_shot)
-    chosen = np.zeros(len(lengths), np.float32)
-    for shot in reversed(range(len(lengths))):
-        if helps[shot, room]:
-            chosen[shot], room = 1, room - lengths[shot]
-    return chosen[video.shot_of_step]
+    sums, counts = (np.bincount(video.shot_of_step, each, len(video.shots)) for each in (scores, None))
+    means = sums / np.maximum(counts, 1)
+    chosen = knapsack(means[None], video.shot_lengths, int(BUDGET * video.n_frames))[0]
+    return np.asarray(chosen[video.shot_of_step], np.float32)
 
 
 class SelectorEpoch(NamedTuple):
@@ -96,20 +87,21 @@ def without_beaten(candidates: dict[SelectorEpoch, Weights]) -> dict[SelectorEpo
 
 
 def fit(train: Sequence[Video], config: SumSrConfig, context: Context) -> Iterator[Checkpoint]:
-    videos = [tensor(video.features, context.device) for video in train]
-    dim, rng = videos[0].shape[1], np.random.default_rng(context.seed)
+    dim, rng = train[0].dim, np.random.default_rng(context.seed)
     selector, reconstructor = Selector(dim, config.width), Reconstructor(dim, config.width)
-    gradients = Gradients(nn.ModuleList([selector, reconstructor]).to(context.device))
+    model = nn.ModuleList([selector, reconstructor]).to(context.device)
 
     def train_reconstructor(stage: str) -> None:
         """It learns to rebuild a video from a few random steps. The epoch with the least error is kept."""
-        update = Update(gradients, config.lr, reconstructor)
+        optimizer = adam(config.lr, reconstructor)
         least, kept = np.inf, weights_of(reconstructor)
         for epoch in range(1, config.reconstructor_epochs + 1):
             means = Means()
-            for features in videos:
+            for video in train:
+                features = tensor(video.features, context.device)
                 shown = tensor(random_steps(len(features), rng), context.device)
-                update.minimise(error := reconstructor.error(features, shown))
+                error = reconstructor.error(features, shown)
+                minimise(error, optimizer, model)
                 means.add(error=error)
             stats = means.result()
             context.log(stage, epoch, config.reconstructor_epochs, **stats)
@@ -120,7 +112,8 @@ def fit(train: Sequence[Video], config: SumSrConfig, context: Context) -> Iterat
     @torch.no_grad()
     def measure() -> dict[str, float]:
         means = Means()
-        for video, features in zip(train, videos, strict=True):
+        for video in train:
+            features = tensor(video.features, context.device)
             scores = selector(features).sigmoid()
             shown = tensor(summary_steps(video, scores.cpu().numpy()), context.device)
             error = reconstructor.error(features, shown)
@@ -129,14 +122,15 @@ def fit(train: Sequence[Video], config: SumSrConfig, context: Context) -> Iterat
 
     def train_selector(stage: str) -> SelectorEpoch:
         """It learns weights from which the fixed reconstructor can rebuild a video."""
-        update = Update(gradients, config.lr, selector)
+        optimizer = adam(config.lr, selector)
         epochs, candidates = [], dict[SelectorEpoch, Weights]()
         for epoch in range(1, config.epochs + 1):
             means = Means()
-            for features in videos:
+            for video in train:
+                features = tensor(video.features, context.device)
                 scores = selector(features).sigmoid()
                 error = reconstructor.error(features, scores)
-                update.minimise(error + length_loss(scores, config.delta))
+                minimise(error + length_loss(scores, config.delta), optimizer, model)
                 means.add(error=error)
             measured = measure()
             context.log(stage, epoch, config.epochs, **means.result(), **measured)
@@ -147,12 +141,12 @@ def fit(train: Sequence[Video], config: SumSrConfig, context: Context) -> Iterat
         load_weights(selector, candidates[best])
         return best
 
-    yield checkpoint(selector)
+    yield checkpoint(selector, context)
     for number in range(1, config.rounds + 1):
         train_reconstructor(f"reconstructor {number}")
         kept = train_selector(f"selector {number}")
-        yield checkpoint(selector, **kept._asdict())
+        yield checkpoint(selector, context, **kept._asdict())
 
 
 def load(weights: Weights, config: SumSrConfig, context: Context) -> Checkpoint:
-    return restored(Selector(dim_of(weights), config.width), weights, context.device)
+    return restored(Selector(dim_of(weights), config.width), weights, context)

@@ -9,17 +9,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from vsbench import UserError
-from vsbench.compute import linear
 from vsbench_trsum.rssum.config import TrainingConfig
 from vsbench_trsum.shared.encoder import UNSEEN, attention
-
-
-def mapped(layer: nn.Module, x: Tensor) -> Tensor:
-    """`layer(x)` by the quicker product, for (windows, tokens, size)."""
-    if not isinstance(layer, nn.Linear):
-        return x
-    bias = x.new_zeros(layer.out_features) if layer.bias is None else layer.bias
-    return linear(x.flatten(0, 1), layer.weight, bias).view(*x.shape[:2], -1)
 
 
 def attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> Tensor:
@@ -42,16 +33,15 @@ class ReformerLayer(nn.Module):
 
     def forward(self, x: Tensor, counts: Tensor, asked: int) -> Tensor:
         normal = self.norm1(x)
-        shared, value = (
-            mapped(each, normal).unflatten(2, (self.heads, -1)) for each in (self.query_key, self.value)
-        )
+        shared, value = (each(normal).unflatten(2, (self.heads, -1)) for each in (self.query_key, self.value))
         # A step attends to itself only if its window holds no other.
         own = torch.eye(asked, x.shape[1], device=x.device)
         bias = torch.maximum((counts - own).clamp_min(0).log(), UNSEEN * (1 - own / 2))
         attended = attend(shared[:, :asked], F.normalize(shared, dim=3), value, bias)
-        a = x[:, :asked] + mapped(self.out, attended)
-        b = x[:, :asked] + mapped(self.linear2, F.gelu(mapped(self.linear1, self.norm2(a))))
-        return (a + b) / 2
+        a = x[:, :asked] + self.out(attended)
+        b = x[:, :asked] + self.linear2(F.gelu(self.linear1(self.norm2(a))))
+        encoded: Tensor = (a + b) / 2
+        return encoded
 
 
 class PostNormLayer(nn.TransformerEncoderLayer):
@@ -62,8 +52,8 @@ class PostNormLayer(nn.TransformerEncoderLayer):
         parts = F.linear(x, own.in_proj_weight, own.in_proj_bias).unflatten(2, (3, own.num_heads, -1))
         query, key, value = parts.unbind(2)
         bias = counts.log().clamp_min(UNSEEN).expand(-1, max(asked, counts.shape[1]), -1)
-        x = self.norm1(x[:, :asked] + mapped(own.out_proj, attend(query[:, :asked], key, value, bias)))
-        encoded: Tensor = self.norm2(x + mapped(self.linear2, mapped(self.linear1, x).relu()))
+        x = self.norm1(x[:, :asked] + own.out_proj(attend(query[:, :asked], key, value, bias)))
+        encoded: Tensor = self.norm2(x + self.linear2(self.linear1(x).relu()))
         return encoded
 
 
@@ -95,7 +85,8 @@ class Generator(nn.Module):
         `counts` (windows, 1, tokens) says how many steps each token stands for. With one layer and one
         token asked for, it may be (windows, passes, tokens), and the result is (windows, passes, dim).
         """
-        x = mapped(self.encoder.project, tokens)
+        x = self.encoder.project(tokens)
         for layer in self.encoder.layers:
             x = layer(x, counts, asked if layer is self.encoder.layers[-1] else x.shape[1])
-        return mapped(self.restore, x)
+        rebuilt: Tensor = self.restore(x)
+        return rebuilt

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from vsbench import Array, Checkpoint, Context, Video, Weights
-from vsbench.compute import dtype_of, load_weights, tensor
+from vsbench.compute import autocast, load_weights, tensor
 from vsbench.signals import unit_range
 from vsbench_trsum.rssum import windows
 from vsbench_trsum.rssum.config import RsSumConfig
@@ -34,7 +34,7 @@ def hidden_groups(steps: int, config: RsSumConfig, rng: np.random.Generator) -> 
 def pass_losses(generator: Generator, window: Tensor, hidden: Tensor, config: RsSumConfig) -> Tensor:
     """(passes,) the mean loss on the hidden steps, for a (steps, dim) window."""
     size = hidden.shape[1]
-    tokens = F.pad(window, (0, 0, 1, 0)).to(next(generator.parameters()).dtype)[None]
+    tokens = F.pad(window, (0, 0, 1, 0))[None]
     counts = F.pad(window.new_ones(len(hidden), len(window)).scatter_(1, hidden, 0), (1, 0), value=size)
     if config.layers == 1:  # keys and values then don't depend on what is hidden, so all passes share them
         rebuilt = generator(tokens, counts[None], 1).transpose(0, 1)
@@ -56,7 +56,8 @@ def score(generator: Generator, config: RsSumConfig, context: Context, video: Vi
         steps = window[window != NOTHING]
         hidden, rows = hidden_groups(len(steps), config, rng), tensor(features[steps], context.device)
         parts = tensor(hidden, context.device).split(PASSES_AT_ONCE)
-        losses = torch.cat([pass_losses(generator, rows, part, config) for part in parts]).cpu().numpy()
+        with autocast(context):
+            losses = torch.cat([pass_losses(generator, rows, part, config) for part in parts]).cpu().numpy()
         unseen = partial(np.bincount, hidden.ravel(), minlength=len(steps))
         credit[steps] += losses.sum(dtype=np.float64) - unseen(weights=losses.repeat(hidden.shape[1]))
         seen[steps] += len(hidden) - unseen()
@@ -68,5 +69,5 @@ def score(generator: Generator, config: RsSumConfig, context: Context, video: Vi
 def load(weights: Weights, config: RsSumConfig, context: Context) -> Checkpoint:
     generator = Generator(input_dim(weights), config)
     load_weights(generator, weights)
-    generator.to(context.device, dtype_of(context))
+    generator.to(context.device)
     return Checkpoint(partial(score, generator, config, context), weights=lambda: weights)

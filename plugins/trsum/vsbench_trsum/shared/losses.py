@@ -1,6 +1,6 @@
 """How far a rebuilt frame is from the real one (TR-SUM's Eq. 1)."""
 
-from typing import Any
+from collections.abc import Callable
 
 import torch
 from torch import Tensor
@@ -8,35 +8,23 @@ from torch import Tensor
 from vsbench_trsum.shared.config import ReconstructionConfig
 
 
-class FrameTerms(torch.autograd.Function):
-    """Each frame's cosine distance and summed error, in float32, against unit-length or zero targets.
-
-    The backward pass is written out because autograd's takes three times as many passes over the data.
-    """
-
-    @staticmethod
-    def forward(ctx: Any, rebuilt: Tensor, target: Tensor, squared: bool) -> tuple[Tensor, Tensor]:
-        ctx.dtype, ctx.squared = rebuilt.dtype, squared
-        rebuilt = rebuilt.float()
-        norm = torch.linalg.vector_norm(rebuilt, dim=-1).clamp_min_(1e-8)
-        cosine = torch.linalg.vecdot(rebuilt, target) / norm
-        error = rebuilt - target
-        ctx.save_for_backward(rebuilt, target, error, norm, cosine)
-        return 1 - cosine, (error.square() if squared else error.abs()).sum(-1)
-
-    @staticmethod
-    def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor, None, None]:
-        rebuilt, target, error, norm, cosine = ctx.saved_tensors
-        of_distance, of_error = grads
-        grad = (2 * error if ctx.squared else error.sign()).mul_(of_error[..., None])
-        grad.addcmul_(target, (-of_distance / norm)[..., None])
-        grad.addcmul_(rebuilt, (of_distance * cosine / norm**2)[..., None])
-        return grad.to(ctx.dtype), None, None
+def plain_terms(rebuilt: Tensor, target: Tensor, squared: bool) -> tuple[Tensor, Tensor]:
+    """Each frame's cosine distance and summed error, in float32, against unit-length or zero targets."""
+    rebuilt = rebuilt.float()
+    cosine = (rebuilt * target).sum(-1) / torch.linalg.vector_norm(rebuilt, dim=-1).clamp_min(1e-8)
+    error = rebuilt - target
+    return 1 - cosine, (error.square() if squared else error.abs()).sum(-1)
 
 
-def frame_losses(rebuilt: Tensor, target: Tensor, steps: Tensor, config: ReconstructionConfig) -> Tensor:
+def frame_losses(
+    rebuilt: Tensor,
+    target: Tensor,
+    steps: Tensor,
+    config: ReconstructionConfig,
+    terms: Callable[[Tensor, Tensor, bool], tuple[Tensor, Tensor]] = plain_terms,
+) -> Tensor:
     """(windows, length), for windows that hold (windows,) `steps` real frames."""
-    distance, error = FrameTerms.apply(rebuilt, target, config.loss.startswith("mse"))
+    distance, error = terms(rebuilt, target, config.loss.startswith("mse"))
     if config.loss_reduction == "sum":
         distance = distance * steps[:, None]
     else:

@@ -1,16 +1,22 @@
 """Linear layers that are quick in float32 on any CPU.
 
 torch gives float32 products to MKL, which runs at half speed on AMD's AVX-512 processors. It also ships
-oneDNN, which doesn't.
+oneDNN, which doesn't. torch has no public way to ask for it, so the one private call is kept in this file.
 """
 
+from functools import cache
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-_HAS_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+
+@cache
+def _has_onednn() -> bool:
+    """False also for a torch that has dropped the private call, which then trains more slowly."""
+    wide = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+    return wide and hasattr(torch.ops.mkldnn, "_linear_pointwise")
 
 
 def _product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -34,6 +40,6 @@ class _Linear(torch.autograd.Function):
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
     """`F.linear` for (rows, inputs)."""
-    quick = _HAS_ONEDNN and x.is_cpu and x.dtype == torch.float32
+    quick = _has_onednn() and x.is_cpu and x.dtype == torch.float32
     out: Tensor = _Linear.apply(x.contiguous(), weight, bias) if quick else F.linear(x, weight, bias)
     return out
