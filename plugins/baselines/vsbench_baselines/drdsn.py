@@ -4,15 +4,15 @@ It runs in float32, because torch's LSTM is slower in bfloat16 on a CPU.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from vsbench import Checkpoint, Context, Video, Weights
 from vsbench.compute import tensor
 from vsbench_baselines.entries.drdsn import DrDsnConfig
-from vsbench_baselines.reinforce import diversity, policy_loss, representativeness, sample_episodes
+from vsbench_baselines.reinforce import Reinforce, diversity, representativeness
 from vsbench_baselines.scoring import Head, checkpoint, restored
 
 
@@ -41,26 +41,19 @@ def reward(features: Tensor, kept: Tensor, config: DrDsnConfig) -> Tensor:
 def fit(train: Sequence[Video], config: DrDsnConfig, context: Context) -> Iterator[Checkpoint]:
     model = Dsn(train[0].dim, config.hidden).to(context.device)
     optimizer = torch.optim.Adam(model.parameters(), config.lr, weight_decay=1e-5, fused=True)
-    rng = np.random.default_rng(context.seed)
-    # For each video: a moving average of its reward, and its latest reward.
-    baselines, earned = torch.zeros(2, len(train), device=context.device)
+    reinforce = Reinforce(len(train), config, context)
 
     yield checkpoint(model, context)
     for _ in range(config.epochs):
-        for index in rng.permutation(len(train)).tolist():
+        for index in reinforce.shuffled_videos():
             features = tensor(train[index].features, context.device)
-            logits = model(features)
-            kept = sample_episodes(logits, config.episodes, rng)
-            rewards = reward(features, kept, config)
+            loss = reinforce.loss(index, model(features), partial(reward, features, config=config))
 
             optimizer.zero_grad()
-            policy_loss(logits, kept, rewards - baselines[index], config).backward()
+            loss.backward()
             nn.utils.clip_grad_norm_(model.parameters(), 5.0)
             optimizer.step()
-
-            earned[index] = rewards.mean()
-            baselines[index] += 0.1 * (earned[index] - baselines[index])
-        yield checkpoint(model, context, reward=earned.mean().item())
+        yield checkpoint(model, context, reward=reinforce.latest_rewards.mean().item())
 
 
 def load(weights: Weights, config: DrDsnConfig, context: Context) -> Checkpoint:

@@ -1,22 +1,19 @@
-"""DR-DSN's episodes, rewards and loss, which SUM-Ind uses too.
+"""DR-DSN's rewards and policy gradient, which SUM-Ind uses too.
 
 `kept` is (episodes, steps), and true at the steps that each episode selects. `similarity` is the (steps,
 steps) dot products of a video's features. A reward is (episodes,), and is 0 if nothing was selected.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from vsbench import Context
 from vsbench.compute import tensor
 from vsbench_baselines.entries.reinforce_family import ReinforceConfig
-
-
-def sample_episodes(logits: Tensor, episodes: int, rng: np.random.Generator) -> Tensor:
-    """Each episode selects each step with the probability sigmoid(logit)."""
-    draws = tensor(rng.random((episodes, len(logits)), np.float32), logits.device)
-    return draws < logits.detach().sigmoid()
 
 
 def diversity(similarity: Tensor, kept: Tensor, horizon: int) -> Tensor:
@@ -42,3 +39,24 @@ def policy_loss(logits: Tensor, kept: Tensor, advantage: Tensor, config: Reinfor
     """REINFORCE, summed over the episodes, plus a regulariser that holds the mean score near delta."""
     log_probability = F.logsigmoid(torch.where(kept, logits, -logits)).mean(1)
     return config.beta * (logits.sigmoid().mean() - config.delta) ** 2 - log_probability @ advantage
+
+
+class Reinforce:
+    """Samples the episodes, and keeps each video's baseline: a moving average of its reward."""
+
+    def __init__(self, videos: int, config: ReinforceConfig, context: Context) -> None:
+        self.config, self.rng = config, np.random.default_rng(context.seed)
+        self.baselines, self.latest_rewards = torch.zeros(2, videos, device=context.device)
+
+    def shuffled_videos(self) -> list[int]:
+        return [int(video) for video in self.rng.permutation(len(self.baselines))]
+
+    def loss(self, video: int, logits: Tensor, reward_of: Callable[[Tensor], Tensor]) -> Tensor:
+        """Each episode selects each step with the probability sigmoid(logit). `reward_of` takes `kept`."""
+        draws = tensor(self.rng.random((self.config.episodes, len(logits)), np.float32), logits.device)
+        kept = draws < logits.detach().sigmoid()
+        rewards = reward_of(kept)
+        advantage = rewards - self.baselines[video]
+        self.latest_rewards[video] = rewards.mean()
+        self.baselines[video] += 0.1 * (rewards.mean() - self.baselines[video])
+        return policy_loss(logits, kept, advantage, self.config)

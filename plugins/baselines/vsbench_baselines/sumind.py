@@ -4,15 +4,15 @@ It runs in float32, which its long sums over steps need.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from vsbench import Checkpoint, Context, Video, Weights
 from vsbench.compute import tensor
 from vsbench_baselines.entries.sumind import SumIndConfig
-from vsbench_baselines.reinforce import diversity, policy_loss, representativeness, sample_episodes
+from vsbench_baselines.reinforce import Reinforce, diversity, representativeness
 from vsbench_baselines.scoring import Head, checkpoint, restored
 from vsbench_baselines.shots import shot_spans
 
@@ -85,29 +85,25 @@ def reward(video: Video, features: Tensor, kept: Tensor, config: SumIndConfig) -
 def fit(train: Sequence[Video], config: SumIndConfig, context: Context) -> Iterator[Checkpoint]:
     model = SumInd(train[0].dim, config.hidden).to(context.device)
     optimizer = torch.optim.Adam(model.parameters(), config.lr, weight_decay=1e-5, fused=True)
-    layers, rng = (model.first, model.second), np.random.default_rng(context.seed)
-    # For each video: a moving average of its reward, and its latest reward.
-    baselines, earned = torch.zeros(2, len(train), device=context.device)
+    layers = model.first, model.second
+    reinforce = Reinforce(len(train), config, context)
 
     yield checkpoint(model, context)
     for _ in range(config.epochs):
-        for index in rng.permutation(len(train)).tolist():
+        for index in reinforce.shuffled_videos():
             features = tensor(train[index].features, context.device)
-            logits = model(features)
-            kept = sample_episodes(logits, config.episodes, rng)
-            rewards = reward(train[index], features, kept, config)
+            loss = reinforce.loss(
+                index, model(features), partial(reward, train[index], features, config=config)
+            )
 
             optimizer.zero_grad()
-            policy_loss(logits, kept, rewards - baselines[index], config).backward()
+            loss.backward()
             for layer in layers:
                 nn.utils.clip_grad_value_([*layer.input.parameters(), layer.u], 5.0)
             optimizer.step()
             for layer in layers:
                 layer.u.detach().clamp_(-BOUND, BOUND)
-
-            earned[index] = rewards.mean()
-            baselines[index] += 0.1 * (earned[index] - baselines[index])
-        yield checkpoint(model, context, reward=earned.mean().item())
+        yield checkpoint(model, context, reward=reinforce.latest_rewards.mean().item())
 
 
 def load(weights: Weights, config: SumIndConfig, context: Context) -> Checkpoint:
