@@ -36,11 +36,16 @@ def test_labels_in_another_file_are_scored_again_when_they_change(own, link):
         if link == "external":
             file["video_1/user_scores"] = h5py.ExternalLink("labels.h5", "scores")
         elif link == "virtual":
-            (layout := h5py.VirtualLayout(scores.shape, scores.dtype))[...] = h5py.VirtualSource(labels["scores"])
+            (layout := h5py.VirtualLayout(scores.shape, scores.dtype))[...] = h5py.VirtualSource(
+                labels["scores"]
+            )
             file.create_virtual_dataset("video_1/user_scores", layout)
         else:
             file.create_dataset("video_1/user_scores", data=scores, external="labels.raw")
-    first, arrays = vsbench.run("early", own).tau.item(), vsbench.predictions("early").set_index("video").scores
+    first, arrays = (
+        vsbench.run("early", own).tau.item(),
+        vsbench.predictions("early").set_index("video").scores,
+    )
     evaluated = vsbench.evaluate(arrays.to_dict(), own).tau[0]
     with h5py.File("labels.h5", "a") as labels:
         labels["scores"][...] = scores[:, ::-1]

@@ -35,7 +35,11 @@ def test_each_command_replaces_its_own_kind_and_no_other(own):
                     write(precious)
                 assert precious.read_bytes() == before
     for path, kind in written.items():
-        for other in (each for each in KINDS.keys() - {kind, "a damaged download"} if path.suffix in (".csv", ".json", ".h5")):
+        for other in (
+            each
+            for each in KINDS.keys() - {kind, "a damaged download"}
+            if path.suffix in (".csv", ".json", ".h5")
+        ):
             with pytest.raises(vsbench.UserError):
                 check_output(path, other)
 

@@ -114,7 +114,9 @@ def test_scrambling_one_folds_test_labels_changes_nothing_there_though_other_fol
         assert table[["streams", "labels"]].values.tolist() == [["text", "none"], ["", "training"]]
     first, second = jobs("0"), jobs("1")
     assert first["trsum-plus"] == second["trsum-plus"]
-    same = [ours == theirs for ours, theirs in zip(first["vasnet"].items(), second["vasnet"].items(), strict=True)]
+    same = [
+        ours == theirs for ours, theirs in zip(first["vasnet"].items(), second["vasnet"].items(), strict=True)
+    ]
     assert same == [False, False, True]
 
 
