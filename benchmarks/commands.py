@@ -9,7 +9,7 @@ from benchmarks.timing import measure, tvsum_parser
 from vsbench.core.benchmark import open_benchmark
 from vsbench.core.registry import get_method
 from vsbench.planning.grids import grid_points
-from vsbench.planning.manifest import Manifest
+from vsbench.planning.manifest import Manifests
 from vsbench.planning.plan import Planner
 from vsbench.planning.versions import CodeVersions
 from vsbench.store.folder import Store
@@ -36,9 +36,9 @@ def noise_store(folder: Path, data: Path | None, rows: int = 10, checkpoints: in
         dataset.items,
         grid_points([get_method("drdsn")], benchmark.protocol, {"hidden": range(1, rows + 1)}),
     )
-    planner = Planner(benchmark.protocol, benchmark.path, Manifest.of(dataset, benchmark.task))
+    planner = Planner(Manifests(store, benchmark), benchmark.protocol)
     for request in planner.plan(points, CodeVersions(store)):
-        store.record(request)
+        store.add(request)
         for job in request.jobs:
             scores = [
                 rng.random((checkpoints, videos[key].steps), np.float32) for key in request.tests[job.fold]

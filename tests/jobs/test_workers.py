@@ -52,9 +52,9 @@ def test_preloading_a_library_draws_no_number_and_starts_no_thread():
     code = """if True:
         import os, sys
         from vsbench.api.context import seed_globals
-        from vsbench.jobs.worker import _preload
+        from vsbench.jobs.worker import preload
         drew = seed_globals(0)
-        _preload(["torch", "torch._dynamo", "scipy.stats", "scipy.ndimage", "pandas"])
+        preload(["torch", "torch._dynamo", "scipy.stats", "scipy.ndimage", "pandas"])
         print("torch._dynamo" in sys.modules, drew(), len(os.listdir("/proc/self/task")))
     """
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["True", "False", "1"]

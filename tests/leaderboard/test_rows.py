@@ -124,7 +124,7 @@ def test_an_export_never_overwrites_an_input(refused, own):
     Path("s.json").write_text(splits)
     assert "also an input" in refused("compare", "--protocol", own, "--splits", "s.json", "--out", "./s.json")
     Path("split.toml").write_text('extends = "own.toml"\nsplits = "s.json"\n')
-    assert "also an input" in refused("compare", "human", "--protocol", "split.toml", "--out", "s.json")
+    assert "not a leaderboard" in refused("compare", "human", "--protocol", "split.toml", "--out", "s.json")
     assert Path("s.json").read_text() == splits
 
 

@@ -69,6 +69,6 @@ def test_captions_that_don_t_fit_are_refused_by_name(captions, change, message):
 
 def test_no_other_dataset_is_overwritten(captions):
     Path("other.h5").write_bytes(Path("own.h5").read_bytes())
-    for out, message in [("own.h5", "also an input"), ("other.h5", "wasn't made from captions")]:
+    for out, message in [("own.h5", "also an input"), ("other.h5", "not features from captions")]:
         with pytest.raises(UserError, match=message):
             vsbench.extract(captions="captions.json", like="own.h5", out=out, backbone="never loaded")

@@ -125,7 +125,7 @@ def test_like_replaces_only_the_features(cli, refused, folder):
             assert all(
                 np.array_equal(new[name][key][()], group[key][()]) for key in group.keys() - {"features"}
             )
-    assert "Choose another --out" in refused("data", "extract", folder, "--out", "annotated.h5")
+    assert "not features from videos" in refused("data", "extract", folder, "--out", "annotated.h5")
 
 
 def test_a_saved_model_summarizes_and_keeps_to_its_backbone(cli, refused, folder, own):
@@ -180,4 +180,4 @@ def test_unusable_models_are_refused(cli, refused, own):
     for name, cause in {"future": "Upgrade", "cut": "damaged", "own.h5": "not a safetensors"}.items():
         assert cause in refused("summarize", "talk.mp4", "--out", "a.json", "--model", name)
     assert "no weights" in refused("train", "contrastive", "--data", "own.h5", "--out", "other")
-    assert "also an input" in refused("train", "trsum-plus", "--data", ".", "--out", "own.h5")
+    assert "no name for a model" in refused("train", "trsum-plus", "--data", ".", "--out", "own.h5")

@@ -136,7 +136,7 @@ def test_what_is_not_there_is_met_with_a_list_of_what_is(mine, refused):
         "mine --checkpoint 3": "selected, last, 0 to 2.",
     }.items():
         assert message in refused("export", *words.split(), "--out", "out.json")
-    assert "also an input" in refused("export", "mine", "--out", "own.h5")
+    assert "not exported predictions" in refused("export", "mine", "--out", "own.h5")
     assert "among the stored jobs" in refused("export", "mine", "--out", next(Path("runs/jobs").iterdir()))
     Path("other.toml").write_text('extends = "own.toml"\nfolds = 3\n')
     mine("other.toml")

@@ -172,7 +172,8 @@ def test_threads_and_cards_are_shared_out(monkeypatch):
     monkeypatch.setattr(resources, "cores", lambda: 12)
     monkeypatch.delenv("OMP_NUM_THREADS")
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "4,GPU-ab,7")
-    worker = {"VSBENCH_WORKER": "1"}
+    monkeypatch.delenv("PYTHONHASHSEED", raising=False)
+    worker = {"VSBENCH_WORKER": "1", "PYTHONHASHSEED": "0"}
     expected = [{"OMP_NUM_THREADS": "4", "CUDA_VISIBLE_DEVICES": card} for card in ("GPU-ab", "7", "GPU-ab")]
     assert resources.worker_environments(3, [1, 2], "auto", 25) == [each | worker for each in expected]
     assert resources.worker_environments(None, [], "cpu", 1) == [{"OMP_NUM_THREADS": "12"} | worker]
@@ -240,5 +241,5 @@ def test_checkpoints_count_against_epochs_unless_stages_lie_between_them(logs, t
 
     steps = []
     context = vsbench.Context(progress=lambda *step: steps.append(step))
-    list(checkpoints(vsbench.Method("mine", fit), [], SimpleNamespace(epochs=2), context))
+    list(checkpoints(vsbench.Method("mine", fit), None, [], SimpleNamespace(epochs=2), context))
     assert [total for stage, _, total, _ in steps if stage == "fit"] == totals

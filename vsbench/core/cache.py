@@ -26,7 +26,7 @@ class Cached(BaseModel):
 
 
 C = TypeVar("C", bound=Cached)
-_UNSAVED: dict[Path, Any] = {}
+_UNSAVED: dict[tuple[Path, float], Any] = {}
 """What can't be written, or not yet. A command that is refused, or a dry run, makes no runs folder."""
 
 
@@ -51,6 +51,7 @@ class Cache:
     def get(self, kind: type[C], key: object, work: Callable[[], C], holds: Callable[[C], bool] = bool) -> C:
         """`holds` may reject a kept value for reasons of its own."""
         path = self._folder / f"{digest([self._key, kind.__name__, key])}.json"
+        unsaved = path, registry().loaded_at
 
         def is_current(value: C) -> bool:
             return holds(value) and not self._present.changed(value.reads)
@@ -58,13 +59,13 @@ class Cache:
         with suppress(OSError, ValueError):
             if is_current(value := kind.model_validate_json(path.read_bytes())):
                 return value
-        if not ((value := _UNSAVED.pop(path, None)) and is_current(value)):
+        if not ((value := _UNSAVED.pop(unsaved, None)) and is_current(value)):
             value = self._watched(work) if self._plugins else work()
         if self._folder.parent.exists() and not self._runs_old_code(value.reads):
             with suppress(UserError):  # a folder that can't be written can still be read
                 write_atomically(path, value.model_dump_json())
                 return value
-        _UNSAVED[path] = value
+        _UNSAVED[unsaved] = value
         return value
 
     def _watched(self, work: Callable[[], C]) -> C:

@@ -19,7 +19,7 @@ from vsbench.api import Method
 from vsbench.api.weights import as_array, is_tensor
 from vsbench.core.registry import registered
 from vsbench.io.files import digest
-from vsbench.tracking.owners import loaded_files, owner_of
+from vsbench.tracking.owners import loaded_modules
 
 _GLOBALS = {
     id(random.random.__self__): "random:random.__self__",  # type: ignore[attr-defined]
@@ -36,12 +36,12 @@ class _Copier(cloudpickle.Pickler):  # type: ignore[misc]
 
     def dump(self, value: object) -> None:
         plugins = {entry.module.partition(".")[0] for entry in registered("method")}
-        skipped = {"__main__", *plugins, *cloudpickle.list_registry_pickle_by_value()}
+        skipped = {"__main__", "vsbench", *plugins, *cloudpickle.list_registry_pickle_by_value()}
         with ExitStack() as undo:
-            for name, file in loaded_files().items():
+            for name in loaded_modules():
                 module = sys.modules[name]
                 top = name.partition(".")[0]
-                if top not in skipped and module.__name__ == name and _is_own(file):
+                if top not in skipped and module.__name__ == name:
                     cloudpickle.register_pickle_by_value(module)
                     undo.callback(cloudpickle.unregister_pickle_by_value, module)
             super().dump(value)
@@ -51,14 +51,9 @@ class _Copier(cloudpickle.Pickler):  # type: ignore[misc]
             return resolve_name, (_GLOBALS[id(value)],)
         if type(value) in _LOCKS:
             return _LOCKS[type(value)], ()
-        if hasattr(type(value), "cache_parameters") or hasattr(type(value), "cache_clear"):
+        if hasattr(type(value), "cache_clear"):
             return functools.lru_cache(**value.cache_parameters()), (value.__wrapped__,)
         return super().reducer_override(value)
-
-
-@functools.cache
-def _is_own(file: str) -> bool:
-    return Path(file).is_absolute() and owner_of(Path(file)) is None
 
 
 class _Hasher(_Copier):

@@ -56,7 +56,7 @@ def _is_figure(path: Path) -> object:
 
 
 _DOCUMENTS = {
-    ".md": _holds(rb"^(### [^\n]*\n\s*\| # |\| Method \|[^\n]*<br>)"),
+    ".md": _holds(rb"^(### [^\n]*\n\s*\| \\?# |\| Method \|[^\n]*<br>)"),
     ".tex": _holds(rb"^% Compile this file by itself"),
 }
 _PICTURES = {".png": _holds(rb"^\x89PNG"), **dict.fromkeys((".jpg", ".jpeg"), _holds(rb"^\xff\xd8"))}

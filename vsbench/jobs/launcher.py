@@ -93,7 +93,7 @@ class _Run:
         if rest := training.remaining():  # another run on this folder may have done it since
             self.monitor.start(training.name)
             failure = self._attempt(worker, rest, training.name)
-            if failure and not (self._stopping.is_set() or failure.is_a(BdbQuit)):
+            if failure and not (self._stopping.is_set() or failure.is_a(BdbQuit, KeyboardInterrupt)):
                 record_failure(rest.options.store, rest.jobs, failure.message)
         if not self._stopping.is_set():
             self.monitor.finish(training.name)

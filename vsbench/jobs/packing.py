@@ -1,4 +1,4 @@
-"""Packs a training's inputs for a worker. Large arrays travel apart, so that each is sent only once."""
+"""Packs a training's inputs for a worker. Arrays travel apart, so that each is sent only once."""
 
 import io
 import pickle
@@ -10,7 +10,6 @@ import numpy as np
 
 from vsbench.api import Array
 
-LARGE = 2**14
 Arrays = dict[int, Array]
 """By their `id` in the launcher, which must keep them alive for as long as the worker has them."""
 
@@ -20,7 +19,7 @@ def pack(value: object) -> tuple[bytes, Arrays]:
 
     class Packer(cloudpickle.Pickler):  # type: ignore[misc]
         def persistent_id(self, each: Any) -> int | None:
-            if type(each) is np.ndarray and each.nbytes >= LARGE and not each.dtype.hasobject:
+            if type(each) is np.ndarray and not each.dtype.hasobject:
                 return id(arrays.setdefault(id(each), each))
             return None
 

@@ -20,10 +20,13 @@ from vsbench.jobs.inputs import Inputs
 from vsbench.jobs.packing import Arrays, pack
 from vsbench.jobs.resources import may_use_gpu
 from vsbench.jobs.runner import Assignment
-from vsbench.jobs.worker import Channel, Failure, Order, can_fork, train_and_exit
+from vsbench.jobs.worker import Channel, Failure, Order, can_fork, preload, train_and_exit
 
 Handlers = Mapping[str, Callable[..., Any]]
 """For each kind of message from a training, what to do with it."""
+_START = (
+    "import sys; sys.path[:] = sys.argv[1:]; del sys.argv[1:]; from vsbench.jobs.worker import main; main()"
+)
 _QUESTIONS = ("input", "validate")
 
 
@@ -70,19 +73,18 @@ class Worker:
 
     def start(self) -> "subprocess.Popen[bytes]":
         if not self._server:
-            command = [sys.executable, "-P", "-u", "-c", "from vsbench.jobs.worker import main; main()"]
+            command = [sys.executable, "-P", "-u", "-c", _START, *map(str, sys.path)]
             self._server = subprocess.Popen(
                 command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=self._environment, process_group=0
             )
             self._pid = self._server.pid
-            assert self._server.stdin
-            _send(self._server.stdin, sys.path)
         return self._server
 
     def _in_a_fork(
         self, assignment: Assignment, method: Method, inputs: Inputs, handlers: Handlers
     ) -> Failure | None:
         """A copy of this process holds a script's or notebook's objects exactly as they are now."""
+        preload(list(self._libraries))
         (from_child, to_parent), (from_parent, to_child) = os.pipe(), os.pipe()
 
         def fork() -> int:

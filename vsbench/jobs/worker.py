@@ -43,7 +43,7 @@ class Order(NamedTuple):
     packed: bytes
     """The Method, if it is in no plugin, and the Inputs."""
     arrays: dict[int, Array | None]
-    """Their large arrays, with None for each that the last order had too."""
+    """Their arrays, with None for each that the last order had too."""
     libraries: list[str]
     """Modules that the training is likely to import."""
     attached: bool
@@ -68,8 +68,8 @@ class Failure(NamedTuple):
             pickled = pickle.dumps(error)
         return cls(message, "".join(traceback.format_exception(error)), pickled, kind)
 
-    def is_a(self, kind: type[BaseException]) -> bool:
-        return self.kind == kind.__name__
+    def is_a(self, *kinds: type[BaseException]) -> bool:
+        return any(self.kind == each.__name__ for each in kinds)
 
 
 class Channel:
@@ -156,9 +156,7 @@ def train_and_exit(
     except BaseException as error:
         failure = Failure.of(error)
         with suppress(OSError):  # the disk may be full
-            sys.stderr.write(
-                "" if attached or isinstance(error, CannotShare | DrewNumbers) else failure.traceback
-            )
+            sys.stderr.write("" if attached or failure.is_a(CannotShare, DrewNumbers) else failure.traceback)
     finally:
         try:
             loaded = [name for name in list(sys.modules) if name not in before]
@@ -174,7 +172,7 @@ def _unpack(packed: bytes, arrays: Arrays) -> tuple[Method | None, Inputs]:
     return method and pickle.loads(method), inputs
 
 
-def _preload(libraries: list[str]) -> None:
+def preload(libraries: list[str]) -> None:
     environment = dict(os.environ)
     # Otherwise a module that asks whether there is a GPU would start CUDA, which no fork could then use.
     os.environ["PYTORCH_NVML_BASED_CUDA_CHECK"] = "1"
@@ -192,11 +190,12 @@ def main() -> None:
     faulthandler.enable()
     arrays: Arrays = {}
     with suppress(EOFError, BrokenPipeError):
-        sys.path[:] = pickle.load(channel.source)
         while order := pickle.load(channel.source):
-            arrays = {key: arrays[key] if each is None else each for key, each in order.arrays.items()}
+            # An unpickled array borrows its memory, and a method could never make it writable.
+            arrays = {key: arrays[key] if each is None else each.copy() for key, each in order.arrays.items()}
+            order.arrays.clear()
             linecache.cache.update(order.sources)
-            _preload(order.libraries)
+            preload(order.libraries)
             if not (can_fork() and (child := os.fork())):
                 train_and_exit(
                     channel, order.assignment, partial(_unpack, order.packed, arrays), order.attached

@@ -65,7 +65,12 @@ def home_of(module: str, search: list[str] | None = None) -> Path | None:
     return None
 
 
-def loaded_files() -> dict[str, str]:
-    """The file of each module that this process has loaded."""
+def loaded_modules() -> dict[str, str]:
+    """The file of each loaded module that is neither Python's nor a library's."""
     files = {name: getattr(each, "__dict__", {}).get("__file__") for name, each in list(sys.modules.items())}
-    return {name: file for name, file in files.items() if isinstance(file, str)}
+    return {name: file for name, file in files.items() if isinstance(file, str) and _is_unowned(file)}
+
+
+@cache
+def _is_unowned(file: str) -> bool:
+    return owner_of(Path(file).absolute()) in (None, "vsbench")

@@ -15,7 +15,7 @@ from typing import Any
 from vsbench.io.errors import UserError
 from vsbench.io.links import linked_files
 from vsbench.tracking.events import listening
-from vsbench.tracking.owners import CORE, home_of, loaded_files, owner_of
+from vsbench.tracking.owners import CORE, home_of, loaded_modules, owner_of
 from vsbench.tracking.reads import WRITTEN, Kind, Present, Read, Source, variable_hash
 
 SHARED = (CORE / "signals.py", CORE / "compute")
@@ -55,7 +55,8 @@ class Watcher:
 
     def add_loaded_modules(self) -> None:
         """For a process that had imported the user's code before the watch began."""
-        for file in loaded_files().values():
+        plugins = (each for home in self._homes for each in (home, *home.rglob("*.py")))
+        for file in [*loaded_modules().values(), *map(str, plugins)]:
             self._module(file)
 
     def reads(self, portable: bool = False) -> list[Read]:

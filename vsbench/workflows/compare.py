@@ -42,7 +42,7 @@ def compare(
 ) -> Any:
     """The leaderboard as a DataFrame. For two rows, `attrs["paired"]` holds the first minus the second."""
     store, names, monitor = Store.at(runs), as_list(methods), monitor or Monitor()
-    named = [as_path(each) for each in (splits, data, *as_list(protocol))]
+    named = named_inputs(protocol, data, splits)
     exports = {Path(each): format_for(Path(each), FORMATS, *named, kind=KIND) for each in as_list(out)}
     tables = stored_tables(store, load_protocols(protocol, splits), as_path(data))
 
@@ -72,12 +72,16 @@ def compare(
     return render(board)
 
 
+def named_inputs(protocol: Any, data: Location | None, splits: Location | None) -> list[Path | None]:
+    return [as_path(each) for each in (splits, data, *as_list(protocol))]
+
+
 def leaderboard_for(
     outputs: Iterable[Path], kind: str, rows: Any, protocol: Any, data: Location | None, **options: Any
 ) -> Leaderboard:
     """The leaderboard that `compare` shows, for commands that write `outputs` from it."""
     board: Leaderboard = compare(rows, protocol, data, **options, render=lambda board: board)
-    named = [as_path(each) for each in (options["splits"], data, *as_list(protocol))]
+    named = named_inputs(protocol, data, options["splits"])
     for path in outputs:
         check_output(path, kind, *named, *files_read(board.tables))
     return board

@@ -10,7 +10,7 @@ from vsbench.fitting.monitor import Monitor
 from vsbench.io.files import Location, as_list, format_for, write_atomically
 from vsbench.report.paper_formats import FORMATS, to_dataframe
 from vsbench.report.paper_table import paper_table
-from vsbench.workflows.compare import leaderboard_for
+from vsbench.workflows.compare import leaderboard_for, named_inputs
 
 KIND = "a paper's table"
 
@@ -28,7 +28,10 @@ def table(
     monitor: Monitor | None = None,
 ) -> pd.DataFrame:
     """Write the table as .tex, .md or .csv, and return it. The options are those of `vsbench table`."""
-    writers = {Path(each): format_for(Path(each), FORMATS, kind=KIND) for each in as_list(out)}
+    writers = {
+        Path(each): format_for(Path(each), FORMATS, *named_inputs(protocol, data, splits), kind=KIND)
+        for each in as_list(out)
+    }
     board = leaderboard_for(
         writers, KIND, rows, protocol, data, splits=splits, runs=runs, published=published, monitor=monitor
     )
