@@ -12,8 +12,8 @@ import vsbench
 from vsbench import Rule
 from vsbench.api.protocol import Sweep
 from vsbench.core.selection import PROTOCOL_RULES, Candidate, SelectionRule, checkpoint_rule, select
-from vsbench.leaderboard.rows import select_jobs
 from vsbench.leaderboard.scorer import JobScores
+from vsbench.leaderboard.scoring import select_jobs
 from vsbench.store.requests import Job
 
 

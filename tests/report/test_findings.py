@@ -12,8 +12,9 @@ from scipy import stats
 
 import vsbench
 from vsbench.api.protocol import Protocol
+from vsbench.leaderboard.groups import Group
 from vsbench.leaderboard.measurements import FoldScores, Measurements
-from vsbench.leaderboard.ranking import paired, rank
+from vsbench.leaderboard.ranking import paired, ranked
 from vsbench.leaderboard.rows import Row
 from vsbench.leaderboard.tables import Table
 from vsbench.report.findings import findings
@@ -32,13 +33,12 @@ def row_of(name, f, tau, **fields):
 
 
 def table_of(single="", videos=12, **rows):
-    table = Table(Protocol(name="p"), "features", False, "", None)
-    for name, values in rows.items():
-        row = row_of(name, *values, single_run=name in single).on({f"video_{n}" for n in range(videos)})
-        row.summarise(table.task)
-        table.rows.append(row)
-    table.rows = rank(table.rows, table.task)
-    return table
+    keys, group = (
+        {f"video_{n}" for n in range(videos)},
+        Group(Protocol(name="p"), "features", False, "", None),
+    )
+    found = [row_of(name, *values, single_run=name in single).on(keys) for name, values in rows.items()]
+    return Table.of(group, ranked(found, group.task))
 
 
 def test_each_metric_has_its_own_best_and_names_its_strongest_reference():
@@ -50,7 +50,7 @@ def test_each_metric_has_its_own_best_and_names_its_strongest_reference():
         "b beats every reference, even the strongest, blind, which never looks at the video. "
         "As far as these videos can tell, a is no better than blind.",
     ]
-    assert [row.name for row in table.rows if row.figures["tau_tied_with_best"]] == ["b"]
+    assert [row.name for row in table.rows if row.standing.is_tied("tau")] == ["b"]
 
 
 def test_losing_clearly_to_a_reference_is_not_beating_it():
@@ -91,8 +91,10 @@ def test_a_gap_within_the_seeds_spread_is_a_tie():
 
 def test_the_correction_counts_all_pairs_of_ranked_rows():
     a, b, *_ = table_of(a=(60.9 + NOISE, 0), b=(60, 0), c=(9, 0), random=(8, 0)).rows
-    assert b.figures["p_value"] == pytest.approx(6 * stats.ttest_1samp(0.9 + NOISE, 0).pvalue)
-    assert b.figures["f_difference"] == pytest.approx(-paired(a, b, "f_score").difference)
+    assert b.standing.against_best["f_score"].p_value == pytest.approx(
+        6 * stats.ttest_1samp(0.9 + NOISE, 0).pvalue
+    )
+    assert b.standing.against_best["f_score"].difference == pytest.approx(-paired(a, b, "f_score").difference)
 
 
 def test_too_few_videos_get_no_interval_and_no_verdict():
@@ -118,10 +120,10 @@ def test_a_video_that_two_folds_test_is_one_unit_and_unequal_seeds_keep_the_mean
 def test_videos_without_a_metric_are_left_out_of_its_statistics(taus, other):
     a, b = table_of(a=(60, taus), b=(50, other)).rows
     if known := [tau for tau in taus if not math.isnan(tau)]:
-        assert a.has("tau_low") == (len(known) >= 5)
+        assert math.isnan(a.scores.interval("tau").low) == (len(known) < 5)
         assert paired(a, b, "tau").difference == pytest.approx(fmean(known) - other, abs=1e-9)
     else:
-        assert not a.has("tau_low")
+        assert not a.has("tau")
         assert paired(a, b, "tau") is None
 
 

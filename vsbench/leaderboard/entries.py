@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from vsbench.api.protocol import Protocol
@@ -17,7 +17,7 @@ from vsbench.store.folder import Store
 from vsbench.store.requests import Request
 
 
-@dataclass
+@dataclass(frozen=True)
 class Entry:
     """A row before it is scored."""
 
@@ -26,7 +26,7 @@ class Entry:
     finished: bool
     outdated: str
     """Why `run` would train this row again, or "" if it is up to date."""
-    notes: list[str] = field(default_factory=list)
+    notes: Sequence[str] = ()
     departures: int = 0
     """How many settings differ from those of a plain `run` under the protocol."""
     variant: bool = False
@@ -98,18 +98,25 @@ def entries(
             changed = shown_settings(get_method(request.method), request.settings, protocol)
             request = request.model_copy(update={"changed": changed})
         rows[row_key(request)].append(request)
-    found = [_shown(asked, store, outdated) for asked in rows.values()]
-    for entry in found:
-        request = entry.request
-        if _is_known(request):
-            differ = departures(get_method(request.method), request.settings, protocol)
-        else:
-            differ = request.changed.split()
-        entry.departures = len(differ) + (request.precision != "auto")
-        entry.streams = _streams(request, requests)
+    shown = [_shown(asked, store, outdated) for asked in rows.values()]
+    found = [
+        replace(
+            each, departures=_departures(each.request, protocol), streams=_streams(each.request, requests)
+        )
+        for each in shown
+    ]
+    ranking = _ranking(found)
+    return [replace(each, variant=each.name not in ranking) for each in found]
 
-    _mark_variants(found)
-    return found
+
+def _departures(request: Request, protocol: Protocol) -> int:
+    known = _is_known(request)
+    differ = (
+        departures(get_method(request.method), request.settings, protocol)
+        if known
+        else request.changed.split()
+    )
+    return len(differ) + (request.precision != "auto")
 
 
 def row_key(request: Request) -> object:
@@ -130,18 +137,14 @@ def _streams(request: Request, beside: Sequence[Request]) -> str:
     return f"streams={','.join(shown)}" if shown else ""
 
 
-def _mark_variants(found: Sequence[Entry]) -> None:
+def _ranking(found: Sequence[Entry]) -> set[str]:
     """A method's rows with streams of the same names are a sweep. The grid rule selects which ranks."""
     grids = defaultdict(list)
     for entry in sorted(found, key=lambda each: natural_key(each.name)):
         grids[entry.request.method, *entry.request.streams].append(entry)
-    for grid in grids.values():
-        # A default row that falls behind is unranked already, and isn't called a variant as well.
-        chosen = [
-            _selected(rivals) for rivals in (grid, [each for each in grid if each.is_default]) if rivals
-        ]
-        for entry in grid:
-            entry.variant = entry.name not in chosen
+    # A default row that falls behind is unranked already, and isn't called a variant as well.
+    defaults = [[each for each in grid if each.is_default] for grid in grids.values()]
+    return {_selected(rivals) for rivals in (*grids.values(), *defaults) if rivals}
 
 
 def _selected(grid: Sequence[Entry]) -> str:
@@ -204,17 +207,17 @@ def _shown(asked: Sequence[Request], store: Store, outdated: Callable[[Request],
     shown = candidates[0][0]
     for entry, _ in candidates:
         shown = entry if entry.can_replace(shown) else shown
-    shown.asked, shown.notes = asked, [shown.outdated] if shown.outdated else []
+    notes = [shown.outdated] if shown.outdated else []
     if not shown.request.has_file:
-        shown.notes.append("its code is in no file, so `run` always trains it again")
+        notes.append("its code is in no file, so `run` always trains it again")
     elif shown.request.script is not None and not (shown.outdated or is_installed(shown.request.method)):
-        shown.notes.append("defined in a script, and only there can the values that it holds be checked")
+        notes.append("defined in a script, and only there can the values that it holds be checked")
     newest = candidates[-1][1]
     if (done := stored(newest)) < len(newest.jobs) and shown.finished:
-        shown.notes.append(f"another run has finished {done} of its {len(newest.jobs)} jobs")
+        notes.append(f"another run has finished {done} of its {len(newest.jobs)} jobs")
     elif candidates[-1][0] is not shown:
-        shown.notes.append("a newer run is smaller, so it has not replaced this one")
-    return shown
+        notes.append("a newer run is smaller, so it has not replaced this one")
+    return replace(shown, asked=asked, notes=notes)
 
 
 def _joined(requests: Sequence[Request]) -> Request:

@@ -1,7 +1,9 @@
-"""Groups stored requests into tables. Results on different data, features or splits never share one."""
+"""Sorts stored requests into groups. Results on different data, features or splits never share one."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from operator import attrgetter
 from pathlib import Path
 
@@ -10,16 +12,16 @@ from vsbench.core.benchmark import Benchmark
 from vsbench.io.errors import UserError, warn
 from vsbench.io.files import digest
 from vsbench.leaderboard.entries import stored_requests
+from vsbench.leaderboard.groups import Group
 from vsbench.leaderboard.scorer import Scorer
-from vsbench.leaderboard.tables import Table
 from vsbench.store.folder import Store
 from vsbench.store.requests import Request
 
 
-def stored_tables(
+def stored_groups(
     store: Store, protocols: Sequence[Protocol], data: Path | None, everything: bool = False
-) -> list[Table]:
-    """The tables of these protocols, or of all if none is given. They hold requests, and no rows yet.
+) -> list[Group]:
+    """The groups of these protocols, or of all if none is given.
 
     `everything` is for listing what is stored: it needs no data, and drops no request whose data is gone.
     """
@@ -34,15 +36,12 @@ def stored_tables(
     if protocols:
         wanted = {id(request) for _, own in under.values() for request in own}
         requests = [request for request in requests if id(request) in wanted]
-    tables = Grouper(store, data).tables(requests, everything)
+    groups = Grouper(store, data).groups(requests, everything)
     for protocol, own in under.values():
         if not own and not everything:
-            tables.append(Table.empty(Scorer(store, Benchmark.find(protocol, data))))
-    for table in tables:
-        if table.protocol.identity in under:
-            today = under[table.protocol.identity][0]
-            table.protocol = table.protocol.model_copy(update={"settings": today.settings})
-    return tables
+            groups.append(Group.empty(Scorer(store, Benchmark.find(protocol, data))))
+    today = {each.identity: {"settings": each.settings} for each in protocols}
+    return [replace(g, protocol=g.protocol.model_copy(update=today.get(g.protocol.identity))) for g in groups]
 
 
 def _under(protocol: Protocol, requests: Sequence[Request]) -> list[Request]:
@@ -61,18 +60,19 @@ def _under(protocol: Protocol, requests: Sequence[Request]) -> list[Request]:
 
 
 class Grouper:
-    """Finds each request's data and table. `data` replaces the recorded file wherever the videos match."""
+    """Finds each request's data and group. `data` replaces the recorded file wherever the videos match."""
 
     def __init__(self, store: Store, data: Path | None = None) -> None:
         self.store, self.data = store, data
         self._scorers: dict[tuple[str, str | None], Scorer | UserError] = {}
 
-    def tables(self, requests: Sequence[Request], everything: bool = False) -> list[Table]:
+    def groups(self, requests: Sequence[Request], everything: bool = False) -> list[Group]:
         fitted = {each.protocol.identity for each in requests if self._fits(each)}
         if self.data and requests and not fitted:
             self._open(requests[-1].protocol, str(self.data))  # says why, if the file can't be read at all
             raise UserError(f"{self.data} doesn't hold the videos that the stored jobs scored. Check --data.")
-        tables: dict[tuple[str, str], Table] = {}
+        heads: dict[tuple[str, str], Group] = {}
+        members: dict[tuple[str, str], list[Request]] = defaultdict(list)
         problems, left_out = [], set()
         for request in requests:
             data = self.data if request.protocol.identity in fitted else None
@@ -80,15 +80,18 @@ class Grouper:
                 left_out.add(request.data)
                 continue
             try:
-                table = self._table_for(request, requests, data)
+                group = self._group_for(request, requests, data)
             except UserError as problem:
                 problems.append(problem)
-                table = self._unscored(request, str(problem))
-            table = tables.setdefault((request.protocol.identity, table.data), table)
-            table.requests.append(request)
-            table.protocol = request.protocol  # the newest says which settings are the protocol's
+                group = self._unscored(request, str(problem))
+            heads.setdefault(place := (request.protocol.identity, group.data), group)
+            members[place].append(request)
+        # The newest request says which settings are the protocol's.
+        groups = [
+            replace(heads[place], requests=own, protocol=own[-1].protocol) for place, own in members.items()
+        ]
         if everything:
-            return list(tables.values())
+            return groups
         if requests and len(problems) == len(requests):
             raise problems[-1]
         if left_out:
@@ -96,11 +99,9 @@ class Grouper:
 
         # A row that has lost its data is dropped if it has been run again since.
         key = attrgetter("protocol.identity", "data", "name")
-        scored = {key(each) for table in tables.values() if table.scorer for each in table.requests}
-        for table in tables.values():
-            if not table.scorer:
-                table.requests = [each for each in table.requests if key(each) not in scored]
-        return [table for table in tables.values() if table.requests]
+        scored = {key(each) for group in groups if group.scorer for each in group.requests}
+        left = ([each for each in g.requests if g.scorer or key(each) not in scored] for g in groups)
+        return [replace(group, requests=own) for group, own in zip(groups, left, strict=True) if own]
 
     def _fits(self, request: Request) -> bool:
         with suppress(UserError):
@@ -108,18 +109,17 @@ class Grouper:
                 return self._open(request.protocol, str(self.data)).manifest.outline == request.outline
         return False
 
-    def _table_for(self, request: Request, others: Sequence[Request], data: Path | None) -> Table:
+    def _group_for(self, request: Request, others: Sequence[Request], data: Path | None) -> Group:
         scorer = self._open(request.protocol, str(data)) if data else self._remembered(request, others)
-        table, manifest = Table.empty(scorer), scorer.manifest
+        group, manifest = Group.empty(scorer), scorer.manifest
         if manifest.inputs == request.inputs and manifest.tests == request.tests:
-            return table
+            return group
         if not data or scorer.benchmark.path.resolve() == Path(request.data).resolve():
             why = "has changed since these jobs ran, or its videos are now identified differently"
             return self._unscored(request, f"{request.data} {why}. Run them again.")
-        table.features, table.data = request.features, digest([request.inputs, table.data])[:12]
         note = f"Trained on {request.data}, and scored against {scorer.benchmark.path}, which differs."
-        table.notes.append(note)
-        return table
+        data_hash = digest([request.inputs, group.data])[:12]
+        return replace(group, features=request.features, data=data_hash, notes=[*group.notes, note])
 
     def _remembered(self, request: Request, others: Sequence[Request]) -> Scorer:
         """Open the request's file. If it is gone, look for the same data in other requests and the cache."""
@@ -148,6 +148,6 @@ class Grouper:
         return found
 
     @staticmethod
-    def _unscored(request: Request, why: str) -> Table:
+    def _unscored(request: Request, why: str) -> Group:
         data = request.inputs[:12]
-        return Table(request.protocol, request.features, request.synthetic, data, None, notes=[why])
+        return Group(request.protocol, request.features, request.synthetic, data, None, notes=[why])

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from vsbench.api.protocol import Protocol
 from vsbench.io.files import Location, as_path, files_in
-from vsbench.leaderboard.grouping import stored_tables
+from vsbench.leaderboard.grouping import stored_groups
+from vsbench.leaderboard.groups import told_apart
 from vsbench.leaderboard.lookup import stored_rows
 from vsbench.planning.versions import CodeVersions
 from vsbench.store.folder import Store
@@ -16,8 +17,8 @@ from vsbench.store.requests import Request
 class Inventory:
     def __init__(self, store: Store, protocols: Sequence[Protocol], data: Location | None) -> None:
         self.store = store
-        tables = stored_tables(store, protocols, as_path(data), everything=True)
-        self.rows = stored_rows(store, tables, CodeVersions(store))
+        tables = stored_groups(store, protocols, as_path(data), everything=True)
+        self.rows = stored_rows(store, told_apart(tables), CodeVersions(store))
 
     @cached_property
     def files(self) -> dict[str, dict[str, str]]:

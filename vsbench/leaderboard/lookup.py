@@ -1,7 +1,7 @@
 """Finds the one row that a user names, and reads its stored runs. A miss lists what there is."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from vsbench.api.protocol import Protocol
@@ -10,12 +10,12 @@ from vsbench.core.registry import references
 from vsbench.core.selection import chosen_checkpoint
 from vsbench.io.errors import UserError, not_among, warn
 from vsbench.io.files import Location, as_path, natural_key
-from vsbench.leaderboard.build import plan_references
+from vsbench.leaderboard.build import with_references
 from vsbench.leaderboard.entries import Entry, named
-from vsbench.leaderboard.grouping import stored_tables
-from vsbench.leaderboard.rows import measured_row
+from vsbench.leaderboard.grouping import stored_groups
+from vsbench.leaderboard.groups import G, Group, told_apart
 from vsbench.leaderboard.scorer import Scorer
-from vsbench.leaderboard.tables import Table, tell_apart
+from vsbench.leaderboard.scoring import row_of
 from vsbench.planning.versions import CodeVersions
 from vsbench.store.folder import Store
 from vsbench.store.requests import Job, Request
@@ -36,7 +36,7 @@ class Run(NamedTuple):
 @dataclass(frozen=True)
 class StoredRow:
     store: Store
-    table: Table
+    table: Group
     entry: Entry
 
     @property
@@ -56,7 +56,7 @@ class StoredRow:
     def runs(self, fold: int | None = None, seed: int | None = None) -> Iterator[Run]:
         """The finished runs, by seed and then fold. Where delta was swept, only the chosen jobs count."""
         jobs = self.request.jobs
-        if jobs[0].swept is not None and not (jobs := list(measured_row(self.entry, self.scorer).chosen)):
+        if jobs[0].swept is not None and not (jobs := list(row_of(self.entry, self.scorer).chosen)):
             raise UserError(f"{self.name} lacks some jobs of its sweep, so none is chosen yet. Run it again.")
         for kind, wanted in (("fold", fold), ("seed", seed)):
             there = sorted({getattr(job, kind) for job in jobs})
@@ -90,8 +90,7 @@ class StoredRow:
         return found[0]
 
 
-def stored_rows(store: Store, tables: Sequence[Table], versions: CodeVersions) -> list[StoredRow]:
-    tell_apart(tables)
+def stored_rows(store: Store, tables: Sequence[Group], versions: CodeVersions) -> list[StoredRow]:
     return [StoredRow(store, table, entry) for table in tables for entry in table.entries(versions)]
 
 
@@ -117,7 +116,7 @@ def ambiguous(name: str, rows: Sequence[StoredRow]) -> UserError:
     return UserError(f"'{name}' is in several tables: {places}.\nChoose with --protocol, --data or --splits.")
 
 
-def closest(tables: list[Table], protocols: Sequence[Protocol]) -> list[Table]:
+def closest(tables: list[G], protocols: Sequence[Protocol]) -> list[G]:
     """Keep to the very splits and features that were named, if any of these tables has them."""
     tables = [each for each in tables if each.protocol.identity in {p.identity for p in protocols}] or tables
     return [each for each in tables if each.trained_on_its_data] or tables
@@ -132,12 +131,13 @@ def find_row(
 ) -> StoredRow:
     """The one row that `name` means. The other arguments are those of `compare`. Nothing is trained."""
     store, protocols = Store.at(runs), load_protocols(protocol, splits)
-    tables, versions = stored_tables(store, protocols, as_path(data)), CodeVersions(store)
+    tables, versions = stored_groups(store, protocols, as_path(data)), CodeVersions(store)
     if any(name == method.name for table in tables for method in references(table.task.name)):
-        plan_references(tables, (), versions)  # `compare` runs these without recording a request
-        for table in tables:
-            table.references = [each for each in table.references if store.has(each.jobs[0])]
-    rows = rows_called(name, stored_rows(store, tables, versions), store)
+        tables = [  # `compare` runs these without recording a request
+            replace(table, references=[each for each in table.references if store.has(each.jobs[0])])
+            for table in with_references(tables, (), versions)
+        ]
+    rows = rows_called(name, stored_rows(store, told_apart(tables), versions), store)
     meant = closest([row.table for row in rows], protocols)
     rows = [row for row in rows if any(row.table is table for table in meant)]
     if len(rows) > 1:

@@ -1,18 +1,35 @@
 """A row's metrics for each fold, seed and test item, and the averages of them."""
 
 import math
-from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import wraps
 from statistics import fmean
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from vsbench.api import Array
 from vsbench.leaderboard.measuring import ratio_parts
+from vsbench.leaderboard.statistics import Estimate, interval
 
+M = TypeVar("M")
+T = TypeVar("T")
 Items = Mapping[str, Mapping[str, float]]
 """One run's values, indexed as [test item][metric]."""
+
+
+def _remembered(method: Callable[[M, str], T]) -> Callable[[M, str], T]:
+    """Keeps each metric's result for as long as the instance lives."""
+
+    @wraps(method)
+    def call(self: M, metric: str) -> T:
+        known: dict[str, T] = vars(self).setdefault(f"{method.__name__} by metric", {})
+        if metric not in known:
+            known[metric] = method(self, metric)
+        return known[metric]
+
+    return call
 
 
 class Units(NamedTuple):
@@ -56,17 +73,17 @@ class FoldScores:
         return [self.keys[index] for index in known.tolist()], values
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Measurements:
     """It has no folds for a blank or quoted row."""
 
     folds: dict[int, FoldScores] = field(default_factory=dict)
-    _units: dict[str, Units] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def keys(self) -> set[str]:
         return {key for fold in self.folds.values() for key in fold.keys}
 
+    @_remembered
     def mean(self, metric: str) -> float:
         """Over seeds, then a fold's items, then folds. It is NaN if no item has the metric."""
         means = [fmean(_over_seeds(values).tolist()) for _, values in self._terms(metric)]
@@ -79,20 +96,24 @@ class Measurements:
             return math.nan
         return fmean(float(np.std(each - each[0], ddof=1)) for each in means)
 
+    @_remembered
+    def interval(self, metric: str) -> Estimate:
+        keys, values, weights = self.units(metric)
+        return interval(values, weights) if keys else Estimate(*[math.nan] * 4)
+
+    @_remembered
     def units(self, metric: str) -> Units:
         """If the folds differ in their number of seeds, the spread is that of as many as they all have."""
-        if metric not in self._units:
-            folds = self._terms(metric)
-            keys = sorted({key for own, _ in folds for key in own})
-            place = {key: index for index, key in enumerate(keys)}
-            seeds = min((len(values) for _, values in folds), default=1)
-            sums, weights = np.zeros((seeds, len(keys))), np.zeros(len(keys))
-            for own, values in folds:
-                columns, shift = [place[key] for key in own], values.mean(0) - values[:seeds].mean(0)
-                sums[:, columns] += (values[:seeds] + shift) / len(own)
-                weights[columns] += 1 / len(own)
-            self._units[metric] = Units(keys, sums / weights, weights)
-        return self._units[metric]
+        folds = self._terms(metric)
+        keys = sorted({key for own, _ in folds for key in own})
+        place = {key: index for index, key in enumerate(keys)}
+        seeds = min((len(values) for _, values in folds), default=1)
+        sums, weights = np.zeros((seeds, len(keys))), np.zeros(len(keys))
+        for own, values in folds:
+            columns, shift = [place[key] for key in own], values.mean(0) - values[:seeds].mean(0)
+            sums[:, columns] += (values[:seeds] + shift) / len(own)
+            weights[columns] += 1 / len(own)
+        return Units(keys, sums / weights, weights)
 
     def by_item(self, metrics: Iterable[str]) -> Iterator[tuple[int, str, dict[str, float]]]:
         """Each fold and item, with these metrics averaged over seeds."""
@@ -115,6 +136,7 @@ class Measurements:
                 folds[number] = FoldScores([fold.keys[index] for index in kept], columns)
         return Measurements(folds)
 
+    @_remembered
     def _terms(self, metric: str) -> list[tuple[list[str], Array]]:
         return [terms for fold in self.folds.values() if (terms := fold.terms(metric))[0]]
 

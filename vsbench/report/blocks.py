@@ -44,12 +44,12 @@ IMPORTED = "imported predictions, which may have been made from other features"
 
 def block_of(row: Row) -> Block:
     if row.kind == "quoted":
-        return QUOTED_TEST_LABELS if row.uses_test_labels else QUOTED
-    if row.apart:
+        return QUOTED_TEST_LABELS if row.labels == "test" else QUOTED
+    if row.standing.apart:
         return BY_LABELS[row.labels]
     if row.kind == "human":
         return HUMAN
-    if not row.has("rank"):
+    if not row.standing.rank:
         return VARIANTS if row.variant else UNRANKED
     return REFERENCES if row.kind == "reference" else METHODS
 
@@ -61,4 +61,4 @@ def in_blocks(rows: Sequence[Row]) -> dict[Block, list[Row]]:
 
 def caveats(row: Row) -> list[str]:
     """What a reader must know to compare the row with others."""
-    return [IMPORTED] * (row.kind == "imported") + row.notes
+    return [IMPORTED, *row.notes] if row.kind == "imported" else list(row.notes)

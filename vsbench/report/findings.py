@@ -31,16 +31,16 @@ def _verdict(table: Table, ranked: Sequence[Row], metric: str) -> str:
     count = len(ranked[0].scores.units(metric).keys)
     if count < FEWEST_UNITS:
         return f"{ranked[0].name} leads, but a test needs {FEWEST_UNITS} videos, and there are only {count}."
-    return " ".join([_lead(table, ranked, metric, count), *_against_references(table, ranked, metric)])
+    return " ".join([_lead(ranked, metric, count), *_against_references(table, ranked, metric)])
 
 
 def _names(rows: Sequence[Row], last: str, kind: str) -> str:
     return listing([row.name for row in rows], last) if len(rows) <= MOST_NAMED else f"{len(rows)} {kind}"
 
 
-def _lead(table: Table, ranked: Sequence[Row], metric: str, count: int) -> str:
+def _lead(ranked: Sequence[Row], metric: str, count: int) -> str:
     (best, *others), videos = ranked, f"{count:,} videos"
-    if tied := [row for row in others if row.figures[table.task.column(metric, "tied_with_best")]]:
+    if tied := [row for row in others if row.standing.is_tied(metric)]:
         subject = f"one run of {best.name}" if best.single_run else best.name
         return f"{subject} leads, but {videos} can't tell it from {_names(tied, 'or', 'other rows')}."
     rivals = others[0].name if len(others) == 1 else "every other ranked row"

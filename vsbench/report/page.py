@@ -16,12 +16,12 @@ from matplotlib.figure import Figure
 
 from vsbench.core.registry import get_method, is_installed
 from vsbench.io.files import natural_key
+from vsbench.leaderboard.columns import CHOICES, COST, STABILITY
 from vsbench.leaderboard.provenance import row_provenance
 from vsbench.leaderboard.rows import Row
 from vsbench.leaderboard.tables import Leaderboard, Table
 from vsbench.report import blocks, plots, series, text
 from vsbench.report.findings import findings
-from vsbench.report.records import CHOICES, COST, STABILITY
 from vsbench.report.style import WIDTHS, encode, house_style
 
 VIDEOS, CURVES = 36, 6
@@ -76,7 +76,7 @@ class Section:
         first, *others = [*task.contested, *task.controls]
         columns = {first: task.metrics[first], f"{task.stem}_sd": "SD"}
         columns |= {name: task.metrics[name] for name in others} | {f"{task.stem}_oracle": "oracle"}
-        return {name: heading for name, heading in columns.items() if any(row.has(name) for row in rows)}
+        return {name: heading for name, heading in columns.items() if self.table.filled(name, rows)}
 
     def rankings(self) -> Iterator[tuple[str, str]]:
         for metric in self.table.task.contested:
@@ -133,10 +133,10 @@ class Section:
     def facts(self, row: Row) -> dict[str, dict[str, Any]]:
         """All that is known of how a row was made, in groups."""
         assert row.request
-        task, request, figures = self.table.task, row.request, row.figures
-        run = {name: figures.get(name) for name in ("seeds", "folds", *CHOICES)}
+        task, request, figure = self.table.task, row.request, partial(self.table.figure, row)
+        run = {name: figure(name) for name in ("seeds", "folds", *CHOICES)}
         run |= {"checkpoint": str(request.rule), "data": Path(request.data).name}
-        tests = {task.metrics[name]: figures.get(task.column(name, "p_value")) for name in task.contested}
+        tests = {task.metrics[name]: figure(task.column(name, "p_value")) for name in task.contested}
         groups = {
             "Settings": {
                 name: json.dumps(value, ensure_ascii=False) for name, value in request.settings.items()
@@ -144,8 +144,8 @@ class Section:
             "Runs": _spelt(run),
             "p against the best row": {name: text.number(p, "p_value") for name, p in tests.items()},
             "Hardware and software": _provenance(row),
-            "Cost": _spelt({name: text.number(figures.get(name), name) for name in COST}),
-            "Stability": _spelt({name: text.number(figures.get(name), name) for name in STABILITY}),
+            "Cost": _spelt({name: text.number(figure(name), name) for name in COST}),
+            "Stability": _spelt({name: text.number(figure(name), name) for name in STABILITY}),
         }
         known = {
             title: {name: value for name, value in group.items() if value} for title, group in groups.items()

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from vsbench.io.errors import UserError, unknown
+from vsbench.leaderboard.columns import COST
 from vsbench.leaderboard.rows import Row
 from vsbench.leaderboard.tables import Leaderboard, Table
 from vsbench.report.blocks import BLOCKS, Block, block_of, caveats
-from vsbench.report.records import COST
 from vsbench.report.text import number, standing
 
 
@@ -23,7 +23,7 @@ class Cell(NamedTuple):
         return number(self.mean, self.column, brief=True), number(self.sd, self.column, brief=True)
 
 
-class Group(NamedTuple):
+class ColumnGroup(NamedTuple):
     """The columns of one of the leaderboard's tables, with their headings."""
 
     table: Table
@@ -38,10 +38,9 @@ class Group(NamedTuple):
 
     def cells(self, row: Row | None) -> Iterator[Cell]:
         for name in self.columns:
-            if row and row.has(name):
-                sd = self.table.task.column(name, "sd")
-                spread = row.figures[sd] if row.has(sd) else math.nan
-                yield Cell(name, row.figures[name], spread, standing(self.table, row, name))
+            if row and (mean := self.table.figure(row, name)) is not None:
+                sd = self.table.figure(row, self.table.task.column(name, "sd"))
+                yield Cell(name, mean, math.nan if sd is None else sd, standing(self.table, row, name))
             else:
                 yield Cell(name)
 
@@ -54,7 +53,7 @@ class Line(NamedTuple):
 
 @dataclass
 class PaperTable:
-    groups: list[Group]
+    groups: list[ColumnGroup]
     blocks: dict[Block, list[Line]]
     footnotes: list[str] = field(default_factory=list)
 
@@ -114,8 +113,8 @@ def paper_table(board: Leaderboard, columns: Sequence[str], protocols: Sequence[
         wanted = [
             name for name in columns or [*table.task.contested, *table.protocol.columns] if name in headings
         ]
-        if filled := {name: headings[name] for name in wanted if any(row.has(name) for row in table.rows)}:
-            groups.append(Group(table, filled))
+        if filled := {name: headings[name] for name in wanted if table.filled(name)}:
+            groups.append(ColumnGroup(table, filled))
     if not groups:
         raise UserError(
             f"No row has a figure for {', '.join(columns) or 'any metric'}. See `vsbench compare`."
@@ -133,7 +132,7 @@ def paper_table(board: Leaderboard, columns: Sequence[str], protocols: Sequence[
     return PaperTable(groups, {block: lines for block, lines in blocks.items() if lines})
 
 
-def _notes(groups: Sequence[Group], rows: dict[int, Row]) -> list[str]:
+def _notes(groups: Sequence[ColumnGroup], rows: dict[int, Row]) -> list[str]:
     """One line's notes. A note that holds for only some of its columns says which."""
     notes = []
     for index, row in rows.items():

@@ -44,7 +44,7 @@ def scores(
 
 def ranking(figure: Figure, table: Table, rows: Sequence[Row], metrics: Sequence[str]) -> None:
     """A panel for each metric, with each row's mean and interval. Rows stand in their blocks."""
-    task, width = table.task, figure.get_figwidth()
+    width = figure.get_figwidth()
     lines: list[tuple[str, Row | None]] = []
     for block, own in in_blocks(rows).items():
         lines += [(block.title, None), *((row.name, row) for row in own)]
@@ -59,11 +59,11 @@ def ranking(figure: Figure, table: Table, rows: Sequence[Row], metrics: Sequence
         )
         for y, (_, row) in zip(places, lines, strict=True):
             if row and row.has(metric):
-                low, high = (row.figures[task.column(metric, end)] for end in ("low", "high"))
+                low, high = row.scores.interval(metric)[1:3]
                 colour = "C0" if block_of(row) == METHODS else "0.45"
                 face = colour if standing(table, row, metric) else "white"
                 axes.plot(
-                    [low, row.figures[metric], high],
+                    [low, row.mean(metric), high],
                     [y] * 3,
                     "o-",
                     markevery=[1],
@@ -153,7 +153,7 @@ def _fewer_folds(table: Table, rows: Sequence[Row]) -> list[str]:
 
 
 def _first_metric(table: Table, row: Row) -> float:
-    return float(row.figures[next(iter(table.task.metrics))])
+    return row.mean(next(iter(table.task.metrics)))
 
 
 def _fix_height(figure: Figure, inches: float) -> None:

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from vsbench.api import Task
-from vsbench.core.registry import headings_of
 from vsbench.io.errors import warn
+from vsbench.leaderboard.columns import CHOICES
 from vsbench.leaderboard.provenance import row_provenance
 from vsbench.leaderboard.rows import Row
 from vsbench.leaderboard.tables import Leaderboard, Table
@@ -13,10 +12,6 @@ from vsbench.leaderboard.tables import Leaderboard, Table
 if TYPE_CHECKING:
     import pandas as pd
 
-CHOICES = ("chosen_deltas", "chosen_epochs")
-COST = ("train_seconds", "parameters", "multiply_adds", "score_seconds", "score_bytes")
-STABILITY = ("change", "tail_slope", "tail_volatility", "regret_auc", "monotonicity", "total_variation")
-PAIRED = ("versus", "difference", "difference_low", "difference_high", "difference_p")
 _COUNTS = ("seeds", "folds", "rank", "parameters", "multiply_adds", "score_bytes")
 
 
@@ -25,11 +20,11 @@ def _identity(table: Table, row: Row) -> dict[str, Any]:
         "method": row.method,
         "protocol": "quoted" if row.kind == "quoted" else table.protocol.name,
         "settings": row.settings,
-        "features": row.figures.get("features", table.features),
+        "features": row.quoted.get("features", table.features),
         "kind": row.kind,
         "streams": ",".join(row.request.streams) if row.request else "",
         "labels": row.labels,
-        "uses_test_labels": row.uses_test_labels,
+        "uses_test_labels": row.labels == "test",
         "variant": row.variant,
         "single_run": row.single_run,
     }
@@ -46,13 +41,6 @@ def _origin(table: Table) -> dict[str, Any]:
     }
 
 
-def _other_statistics(task: Task) -> Iterator[str]:
-    """The columns that the first metric has, for each other metric. Only main metrics are tested."""
-    for metric in list(headings_of(task))[1:]:
-        tests = ("p_value", "tied_with_best") if metric in task.contested else ()
-        yield from (task.column(metric, name) for name in ("sd", "low", "high", *tests))
-
-
 def _with_intervals(table: Table) -> Iterator[str]:
     for metric in table.metrics:
         yield from (metric, table.task.column(metric, "low"), table.task.column(metric, "high"))
@@ -60,27 +48,23 @@ def _with_intervals(table: Table) -> Iterator[str]:
 
 def _records(board: Leaderboard) -> Iterator[dict[str, Any]]:
     for table in board.tables:
-        derived = [f"{table.task.stem}_{name}" for name in ("sd", "oracle", "low", "high")]
-        names = ["seeds", "folds", *table.task.metrics, *derived, "rank", "tied_with_best", "p_value"]
-        names += [name for name in table.metrics if name not in table.task.metrics]
-        names += [*CHOICES, *COST, *STABILITY, "hardware", "all_settings", *_other_statistics(table.task)]
-        tested = table.metrics if table.pairs else table.task.contested
-        names += [table.task.column(metric, name) for metric in tested for name in PAIRED]
         for row in table.rows:
             made = row_provenance(row.request, [each.provenance for each in row.chosen.values()])
             if board.per_video:
                 for fold, key, values in row.scores.by_item(table.metrics):
                     own: dict[str, Any] = {"fold": fold, "video": key, "name": table.name_of(key)}
                     own |= {"category": table.category_of(key)} if table.categories else {}
-                    own |= values | {"seeds": row.figures.get("seeds")}
+                    own |= values | {"seeds": row.seeds}
                     yield _identity(table, row) | own | _origin(table) | made
             elif board.per_category:
                 for category, part in table.by_category(row):
-                    own = {"category": category, "videos": part.figures["videos"]}
-                    own |= {name: part.figures.get(name) for name in _with_intervals(table)}
+                    own = {"category": category, "videos": len(part.scores.keys)}
+                    own |= {name: table.figure(part, name) for name in _with_intervals(table)}
                     yield _identity(table, row) | own | _origin(table) | made
             else:
-                own = {name: row.figures.get(name) for name in names} | {"notes": "; ".join(row.notes)}
+                own = {name: table.figure(row, name) for name in table.columns} | {
+                    "notes": "; ".join(row.notes)
+                }
                 first = next(iter(table.metrics))
                 own |= {
                     f"{first}_{name}": row.scores.on_items(keys).mean(first)

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from vsbench.core.registry import metrics_of, registry
+from vsbench.leaderboard.columns import CHOICES, COST, STABILITY
 from vsbench.leaderboard.ranking import contenders
 from vsbench.leaderboard.rows import Row
 from vsbench.leaderboard.statistics import FEWEST_UNITS, LEVEL
 from vsbench.leaderboard.tables import Leaderboard, Table
 from vsbench.report.findings import findings, listing
-from vsbench.report.records import CHOICES, COST, STABILITY
 
 MOST_DIFFERENT = 5
 SIDE_BY_SIDE = 2
@@ -46,16 +46,16 @@ def number(value: Any, name: str = "", sign: str = "", brief: bool = False) -> s
 
 
 def interval(table: Table, row: Row, metric: str) -> str:
-    ends = (table.task.column(metric, end) for end in ("low", "high"))
-    return " to ".join(number(row.figures[end], metric, brief=True) for end in ends if row.has(end))
+    ends = (table.figure(row, table.task.column(metric, end)) for end in ("low", "high"))
+    return " to ".join(number(end, metric, brief=True) for end in ends if end is not None)
 
 
 def standing(table: Table, row: Row, metric: str) -> str:
     """Gives "best", "tied" (with the best), or "" for a row that is behind, unranked or has no rival."""
     ranked = contenders(table.rows, metric)
-    if len(ranked) < 2 or not row.figures.get(table.task.column(metric, "tied_with_best")):
+    if len(ranked) < 2 or not row.standing.is_tied(metric):
         return ""
-    return "best" if row.figures[metric] == ranked[0].figures[metric] else "tied"
+    return "best" if row.mean(metric) == ranked[0].mean(metric) else "tied"
 
 
 def remarks(rows: Sequence[Row]) -> list[str]:
@@ -68,7 +68,11 @@ def remarks(rows: Sequence[Row]) -> list[str]:
 
 
 def row_title(row: Row) -> str:
-    marks = {"quoted": row.kind == "quoted", f"{row.labels} labels": row.apart, "variant": row.variant}
+    marks = {
+        "quoted": row.kind == "quoted",
+        f"{row.labels} labels": row.standing.apart,
+        "variant": row.variant,
+    }
     return row.name + "".join(f" ({mark})" for mark, applies in marks.items() if applies)
 
 
@@ -85,27 +89,26 @@ def standings(table: Table, metrics: Mapping[str, str]) -> TextTable:
     columns |= {name: metrics[name] for name in others}
     cells = []
     for row in table.rows:
-        figures = dict(row.figures)
-        if row.has(f"{stem}_low"):
-            figures["interval"] = f"{figures[f'{stem}_low']:.1f}-{figures[f'{stem}_high']:.1f}"
-        cells.append({name: number(figures.get(name), name) for name in columns})
+        low, high = (table.figure(row, f"{stem}_{end}") for end in ("low", "high"))
+        own = {name: number(table.figure(row, name), name) for name in columns}
+        cells.append(own | {"interval": "" if low is None else f"{low:.1f}-{high:.1f}"})
     shown = [name for name in columns if name == first or any(each[name] for each in cells)]
     rows = []
     for row, each in zip(table.rows, cells, strict=True):
-        rank = f"{row.figures.get('rank', '')}{'=' * row.figures.get('tied_with_best', 0)}"
+        rank = f"{row.standing.rank or ''}{'=' if row.standing.is_tied(first) else ''}"
         rows.append([rank, row_title(row), *(each[name] for name in shown)])
 
     notes = remarks(table.rows)
     for row in table.rows:
-        if "chosen_deltas" in row.figures:
-            deltas, epochs = (row.figures[name] for name in CHOICES)
+        deltas, epochs = (table.figure(row, name) for name in CHOICES)
+        if deltas:
             notes.append(f"{row.name}: by fold, the deltas were {deltas} and the epochs {epochs}.")
     legend = (
         "= is the best, or statistically tied with it. oracle picks epochs on test labels, and never ranks."
     )
     if any(row.variant for row in table.rows):
         notes.append("Variants never rank, because picking the best of them would use the test labels.")
-    if any(row.apart and not row.uses_test_labels for row in table.rows):
+    if any(row.standing.apart and row.labels != "test" for row in table.rows):
         notes.append("Only rows that saw no label rank. `vsbench compare A B` tests any two rows.")
     headings = ["#", "method", *(columns[name] for name in shown)]
     return TextTable(table.title, headings, rows, [*notes, *table.notes, legend], 2, findings(table))
@@ -113,7 +116,7 @@ def standings(table: Table, metrics: Mapping[str, str]) -> TextTable:
 
 def _details(table: Table, title: str, names: Sequence[str]) -> TextTable:
     def cell(row: Row, name: str) -> str:
-        value = row.figures.get(name)
+        value = table.figure(row, name)
         return str(value) if name in ("seeds", "folds") and value else number(value, name)
 
     rows = [[row_title(row), *(cell(row, name) for name in names)] for row in table.rows]
@@ -128,7 +131,7 @@ def _tests(table: Table) -> TextTable:
     for metric in metrics:
         headings += [f"{task.metrics[metric]} 95%", f"{task.metrics[metric]} p"]
         for row, cells in zip(table.rows, rows, strict=True):
-            p_value = row.figures.get(task.column(metric, "p_value"))
+            p_value = table.figure(row, task.column(metric, "p_value"))
             cells += [interval(table, row, metric), number(p_value, "p_value")]
     title = "Intervals, and paired tests against each metric's best row"
     return TextTable(title, headings, [row for row in rows if any(row[1:])])
@@ -150,7 +153,7 @@ def other_metrics(table: Table) -> list[TextTable]:
                 *(
                     each
                     for name in names
-                    for each in (number(row.figures.get(name), name), interval(table, row, name))
+                    for each in (number(table.figure(row, name), name), interval(table, row, name))
                 ),
             ]
             for row in table.rows
@@ -189,9 +192,9 @@ def per_category(table: Table, metrics: Mapping[str, str]) -> TextTable:
     first, *others = [name for name in metrics if any(row.has(name) for row in table.rows)] or metrics
     rows = [
         [
-            *(row_title(row), category, str(part.figures["videos"])),
-            *(number(part.figures[first], first), interval(table, part, first)),
-            *(number(part.figures[name], name) for name in others),
+            *(row_title(row), category, str(len(part.scores.keys))),
+            *(number(part.mean(first), first), interval(table, part, first)),
+            *(number(part.mean(name), name) for name in others),
         ]
         for row in table.rows
         for category, part in table.by_category(row)

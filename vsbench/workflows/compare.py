@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +13,10 @@ from vsbench.io.outputs import check_output
 from vsbench.jobs.launcher import run_missing
 from vsbench.jobs.resources import worker_environments
 from vsbench.jobs.trainings import Options, trainings_of
-from vsbench.leaderboard.build import build_leaderboard, plan_references
-from vsbench.leaderboard.grouping import stored_tables
-from vsbench.leaderboard.tables import Leaderboard, files_read
+from vsbench.leaderboard.build import missing_references, tables_of, with_references
+from vsbench.leaderboard.grouping import stored_groups
+from vsbench.leaderboard.groups import files_read
+from vsbench.leaderboard.tables import Leaderboard
 from vsbench.planning.versions import CodeVersions
 from vsbench.report.exports import FORMATS
 from vsbench.report.records import to_python
@@ -44,27 +44,30 @@ def compare(
     store, names, monitor = Store.at(runs), as_list(methods), monitor or Monitor()
     named = named_inputs(protocol, data, splits)
     exports = {Path(each): format_for(Path(each), FORMATS, *named, kind=KIND) for each in as_list(out)}
-    tables = stored_tables(store, load_protocols(protocol, splits), as_path(data))
+    groups = stored_groups(store, load_protocols(protocol, splits), as_path(data))
 
-    offered = [name for table in tables for name in table.metrics]
+    offered = [name for group in groups for name in group.metrics]
     if wrong := [name for name in as_list(columns) if name not in offered]:
         raise not_among("The leaderboard", "metric", wrong[0], dict.fromkeys(offered))
     if per_category and per_video:
         raise UserError(
             "Give --per-video or --per-category, not both. Exports of the first name each category."
         )
-    if per_category and not any(table.categories for table in tables):
+    if per_category and not any(group.categories for group in groups):
         raise UserError("These datasets have no categories. Drop --per-category.")
 
     versions = CodeVersions(store)
-    missing = plan_references(tables, names, versions)
+    groups = with_references(groups, names, versions)
     options = Options(runs=store.root, device="cpu", command=sys.argv)
-    run_missing(trainings_of(missing, options), worker_environments(1, (), "cpu", 1), monitor)
+    run_missing(
+        trainings_of(missing_references(groups), options), worker_environments(1, (), "cpu", 1), monitor
+    )
     if monitor.failures:
         monitor.say(f"{len(monitor.failures)} of the references' jobs failed, so their rows are blank.")
 
-    board = build_leaderboard(tables, names, versions, published)
-    board = replace(board, per_video=per_video, per_category=per_category, columns=as_list(columns))
+    board = Leaderboard(
+        tables_of(groups, names, versions, published), per_video, per_category, as_list(columns)
+    )
     for path in exports:
         check_output(path, KIND, *files_read(board.tables))
     for path, export in exports.items():

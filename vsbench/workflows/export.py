@@ -9,10 +9,10 @@ from vsbench.core.registry import get_method, is_installed
 from vsbench.io.errors import UserError, warn
 from vsbench.io.files import Location, as_path, format_for, write_atomically
 from vsbench.io.outputs import check_output
+from vsbench.leaderboard.groups import files_read
 from vsbench.leaderboard.lookup import Run, StoredRow, find_row
 from vsbench.leaderboard.provenance import repeat_command, row_provenance
-from vsbench.leaderboard.rows import blank_row
-from vsbench.leaderboard.tables import files_read
+from vsbench.leaderboard.scoring import labels_of
 from vsbench.report.predictions import FORMATS, curve_records, prediction_records, to_csv
 from vsbench.store.kept_weights import read_weights
 from vsbench.summarization.external.exported import FORMAT, MARK
@@ -69,7 +69,7 @@ def _about(row: StoredRow, runs: Sequence[Run]) -> dict[str, Any]:
     saw = {
         "features": request.features,
         "streams": ",".join(request.streams),
-        "labels": blank_row(row.entry).labels,
+        "labels": labels_of(request),
     }
     return names | saw | row_provenance(request, [run.result.provenance for run in runs])
 

@@ -1,7 +1,6 @@
 """`vsbench plot`: one figure for a paper, from the rows of one table."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -53,9 +52,9 @@ def plot(
     outputs = {Path(each): format_for(Path(each), FORMATS, kind=KIND) for each in as_list(out)}
     board = leaderboard_for(outputs, KIND, (), protocol, data, splits=splits, runs=runs, monitor=monitor)
     store, names = Store.at(runs), as_list(rows)
-    stored = stored_rows(store, [replace(each, difference="") for each in board.tables], CodeVersions(store))
+    stored = stored_rows(store, board.tables, CodeVersions(store))
     table, chosen = _only(
-        list(_candidates(kind, names, stored, store)), kind, load_protocols(protocol, splits)
+        list(_candidates(kind, names, board.tables, stored, store)), kind, load_protocols(protocol, splits)
     )
 
     with paper_figure(out, width) as figure:
@@ -67,7 +66,7 @@ def plot(
             plots.delta(figure, table, chosen)
         else:
             own = [each for each in stored if each.table is table]
-            key, predictions = _predictions(own, chosen, str(video), fold, seed)
+            key, predictions = _predictions(table, own, chosen, str(video), fold, seed)
             if plots.scores(figure, table, key, predictions):
                 raise UserError(
                     f"{table.protocol.name} has no scores to draw. See `compare --out board.html`."
@@ -85,12 +84,14 @@ def _check_options(kind: str, **given: object) -> None:
         raise UserError("`plot scores` draws one video. Name it with --video, as `compare --per-video` does.")
 
 
-def _candidates(kind: str, names: list[str], stored: list[StoredRow], store: Store) -> Iterator[Choice]:
+def _candidates(
+    kind: str, names: list[str], every: Sequence[Table], stored: list[StoredRow], store: Store
+) -> Iterator[Choice]:
     """Each table that has all the named rows and something for this figure, with the rows to draw."""
     asked = [name for name in names if (kind, name) != ("ranking", "human")]
     called = {name: rows_called(name, stored, store) for name in asked}
-    every = {id(each.table): each.table for each in stored}.values()
-    tables = [t for t in every if all(any(each.table is t for each in own) for own in called.values())]
+    tables = [t for t in every if any(each.table is t for each in stored)]
+    tables = [t for t in tables if all(any(each.table is t for each in own) for own in called.values())]
     if stored and not tables:
         raise UserError(f"No one table has {' and '.join(names)}, and a figure never mixes data or splits.")
     for table in tables:
@@ -122,14 +123,14 @@ def _only(found: list[Choice], kind: str, protocols: Sequence[Protocol]) -> Choi
 
 
 def _predictions(
-    stored: list[StoredRow], rows: list[Row], video: str, fold: int | None, seed: int | None
+    table: Table, stored: list[StoredRow], rows: list[Row], video: str, fold: int | None, seed: int | None
 ) -> tuple[str, dict[str, Any]]:
     """The video's key, and what each row predicted for it. `stored` are the rows of their table."""
     for each in stored:
         if each.name in {row.name for row in rows}:
             next(each.runs(fold, seed))  # refuses a fold or seed that the row lacks
             key = each.video(video, fold)
-    predictions = series.examples(stored[0].table, rows, [key], fold, seed)[key]
+    predictions = series.examples(table, rows, [key], fold, seed)[key]
     if len(predictions) < len(rows):
         raise UserError(f"Not every row has tested {key} with seed {seed}. Name another seed.")
     return key, predictions

@@ -1,0 +1,135 @@
+"""Turns an entry into a row: it scores the jobs, selects among them, and notes what a reader must know."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from statistics import fmean
+from typing import Any, get_args
+
+from vsbench.api.method import Seen
+from vsbench.core.registry import references
+from vsbench.core.selection import FALLBACK_DELTA, PROTOCOL_RULES, Candidate, SelectionRule, moved, select
+from vsbench.io.errors import DamagedFile
+from vsbench.leaderboard.entries import Entry
+from vsbench.leaderboard.measurements import FoldScores, Items, Measurements
+from vsbench.leaderboard.rows import Row
+from vsbench.leaderboard.scorer import JobScores, Scorer
+from vsbench.store.requests import Job, Request
+from vsbench.tracking.owners import installed_version
+
+
+def labels_of(request: Request) -> Seen:
+    """Those that its jobs saw, or that chose among them."""
+    return max(request.labels, _rule_of(request).labels, key=get_args(Seen).index)
+
+
+def _rule_of(request: Request) -> SelectionRule:
+    """A method that lacks the swept setting has nothing to choose, under any protocol."""
+    return PROTOCOL_RULES["fixed" if request.jobs[0].swept is None else request.protocol.sweep.rule]
+
+
+def row_of(entry: Entry, scorer: Scorer | None) -> Row:
+    """It has no scores unless its data is there, and every job that was asked for is stored."""
+    request = entry.request
+    seeds = Counter(fold for fold, _ in {(job.fold, job.seed) for job in request.jobs})
+    is_reference = request.method in {method.name for method in references(request.protocol.task)}
+    blank = Row(
+        request.method,
+        entry.settings,
+        kind="imported" if request.imported else "reference" if is_reference else "measured",
+        labels=labels_of(request),
+        variant=entry.variant,
+        seeds=min(seeds.values()),
+        single_run=min(seeds.values()) == 1 and not request.deterministic,
+        notes=[*_notes_on_request(request, list(seeds.values())), *entry.notes],
+        request=request,
+    )
+    if not scorer:
+        return replace(blank, notes=["no figures: its data has changed or moved", *blank.notes])
+    scored, damage = _score(request, scorer)
+    if missing := len(request.jobs) - len(scored):
+        incomplete = f"incomplete: {missing} of {len(request.jobs)} jobs are missing"
+        return replace(blank, notes=[incomplete, *blank.notes, *damage])
+
+    chosen = select_jobs(scored, _rule_of(request))
+    faults = {name: fault for each in chosen.values() for name, fault in each.faults.items()}
+    runs: dict[int, list[Items]] = defaultdict(list)
+    for job, each in chosen.items():
+        runs[job.fold].append(each.items)
+    scores = Measurements({fold: FoldScores.of(own, faults) for fold, own in runs.items()})
+    row = replace(blank, chosen=chosen, scores=scores)
+    return replace(row, notes=[*row.notes, *faults.values(), *_notes_on_runs(row, request)])
+
+
+def _score(request: Request, scorer: Scorer) -> tuple[dict[Job, JobScores], list[str]]:
+    """The stored jobs' scores, and a note for each that is damaged."""
+    scored, damage = {}, []
+    same: dict[tuple[str, int], JobScores] = {}  # a deterministic method's seeds share one job
+    for job in request.jobs:
+        try:
+            scored[job] = same[job.id, job.fold] = same.get((job.id, job.fold)) or scorer.score(request, job)
+        except FileNotFoundError:
+            pass
+        except DamagedFile as error:
+            damage.append(str(error).rstrip("."))
+    return scored, damage
+
+
+def select_jobs(scored: Mapping[Job, JobScores], rule: SelectionRule) -> dict[Job, JobScores]:
+    """One job for each fold and seed, in that order. On a tie, the lower swept value wins."""
+    jobs = {(job.fold, job.seed, job.swept): job for job in sorted(scored, key=lambda job: job.swept or 0)}
+    candidates = [
+        Candidate(job.swept, scored[job].stats, scored[job].curve[scored[job].chosen], job.seed, job.fold)
+        for job in jobs.values()
+    ]
+    selected = sorted((each.fold, each.seed, each.value) for each in select(rule, candidates))
+    return {jobs[key]: scored[jobs[key]] for key in selected}
+
+
+def _notes_on_request(request: Request, seeds: list[int]) -> Iterator[str]:
+    """`seeds` holds how many each fold has."""
+    protocol, least, most = request.protocol, min(seeds), max(seeds)
+    if (labels := _rule_of(request).labels) != "none":
+        yield f"{protocol.sweep.setting} chosen on {labels} labels"
+    if request.applied_rule.kind == "validation":
+        yield "checkpoint chosen on validation labels"
+    elif request.rule.kind == "validation":
+        yield "its last checkpoint counts, as there are no validation videos"
+    for name, stream in request.streams.items():
+        yield f"the stream '{name}' is {stream.features}"
+    if least < max(most, protocol.seeds) and not request.imported:
+        yield f"{least if least == most else f'{least} to {most}'} of {protocol.seeds} seeds"
+    if len(seeds) < len(request.tests):
+        yield f"{len(seeds)} of {len(request.tests)} folds"
+
+
+def _notes_on_runs(row: Row, request: Request) -> Iterator[str]:
+    runs = row.chosen.values()
+    label_free = _rule_of(request).name == "label-free"
+    if idle := label_free and sum(not moved(job.swept, each.stats) for job, each in row.chosen.items()):
+        yield (
+            f"in {idle} of {len(runs)} runs training didn't move the mean score towards any delta, so the "
+            f"one nearest to {FALLBACK_DELTA} counts"
+        )
+    for name, version in sorted({pair for each in runs for pair in each.versions.items() if pair[1]}):
+        if name != "vsbench" and version != installed_version(name):
+            yield f"made with {name} {version}, and {installed_version(name) or 'none'} is installed"
+    if lengths := [share for each in runs for share in each.lengths]:
+        yield f"scored as finished summaries, which keep {fmean(lengths):.1%} of a video on average"
+    if all(each.maybe_summaries for each in runs):
+        yield "its 0s and 1s were read as scores: if they are summaries, run `score` on it again"
+    if over := len(row.over_budget):
+        yield f"unranked: over the budget on {over} video{'s' * (over > 1)}"
+
+
+def quoted_row(figures: Mapping[str, Any], uses_test_labels: bool = False, **fields: Any) -> Row:
+    """From one of `Task.published`."""
+    return Row(**{"labels": "test" if uses_test_labels else "none", **fields}, kind="quoted", quoted=figures)
+
+
+def human_row(scorer: Scorer, folds: Iterable[int]) -> Row | None:
+    human, tests = scorer.info.human, scorer.manifest.tests
+    if not all(key in human for fold in folds for key in tests[fold]):
+        return None
+    scores = Measurements({fold: FoldScores.of([{key: human[key] for key in tests[fold]}]) for fold in folds})
+    return Row("human", kind="human", scores=scores)
