@@ -43,8 +43,10 @@ class GroundTruth:
         """The mean F of each annotator against the others."""
         if len(self.summaries) < 2:
             return math.nan
-        theirs = self.summaries.astype(np.float32)
-        pairs = f_scores((theirs @ theirs.T).astype(np.float64), self.marked, self.marked)
+        # Not a matrix product, for which BLAS would wait for a thread on each core of a busy machine.
+        bits = np.packbits(self.summaries, axis=1)
+        overlap = np.array([np.bitwise_count(bits & each).sum(1, dtype=np.float64) for each in bits])
+        pairs = f_scores(overlap, self.marked, self.marked)
         return float(reduce(against_others(pairs), self.reduction).mean())
 
     @cached_property

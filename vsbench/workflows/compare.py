@@ -10,9 +10,6 @@ from vsbench.fitting.monitor import Monitor
 from vsbench.io.errors import UserError, not_among
 from vsbench.io.files import Location, as_list, as_path, format_for, write_atomically
 from vsbench.io.outputs import check_output
-from vsbench.jobs.launcher import run_missing
-from vsbench.jobs.resources import worker_environments
-from vsbench.jobs.trainings import Options, trainings_of
 from vsbench.leaderboard.build import missing_references, tables_of, with_references
 from vsbench.leaderboard.grouping import stored_groups
 from vsbench.leaderboard.groups import files_read
@@ -21,6 +18,7 @@ from vsbench.planning.versions import CodeVersions
 from vsbench.report.exports import FORMATS
 from vsbench.report.records import to_python
 from vsbench.store.folder import Store
+from vsbench.store.requests import Request
 
 KIND = "a leaderboard"
 
@@ -58,12 +56,8 @@ def compare(
 
     versions = CodeVersions(store)
     groups = with_references(groups, names, versions)
-    options = Options(runs=store.root, device="cpu", command=sys.argv)
-    run_missing(
-        trainings_of(missing_references(groups), options), worker_environments(1, (), "cpu", 1), monitor
-    )
-    if monitor.failures:
-        monitor.say(f"{len(monitor.failures)} of the references' jobs failed, so their rows are blank.")
+    if missing := missing_references(groups):
+        _run_references(missing, store, monitor)
 
     board = Leaderboard(
         tables_of(groups, names, versions, published), per_video, per_category, as_list(columns)
@@ -73,6 +67,17 @@ def compare(
     for path, export in exports.items():
         write_atomically(path, export(board))
     return render(board)
+
+
+def _run_references(requests: Sequence[Request], store: Store, monitor: Monitor) -> None:
+    from vsbench.jobs.launcher import run_missing  # most calls launch nothing, and needn't load this
+    from vsbench.jobs.resources import worker_environments
+    from vsbench.jobs.trainings import Options, trainings_of
+
+    trainings = trainings_of(requests, Options(runs=store.root, device="cpu", command=sys.argv))
+    run_missing(trainings, worker_environments(None, (), "cpu", len(trainings)), monitor)
+    if monitor.failures:
+        monitor.say(f"{len(monitor.failures)} of the references' jobs failed, so their rows are blank.")
 
 
 def named_inputs(protocol: Any, data: Location | None, splits: Location | None) -> list[Path | None]:
