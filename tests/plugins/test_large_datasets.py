@@ -27,3 +27,13 @@ def test_each_epoch_reads_each_video_afresh(case):
     list(training)
     epochs = CASES[case].get("epochs") or config.generator_epochs
     assert min(reads[each.steps] for each in videos) >= epochs > 1
+
+
+@pytest.mark.parametrize("case", ["drdsn", "casum", "vasnet"])
+def test_a_worker_keeps_few_kernels_only_for_many_videos(monkeypatch, case):
+    monkeypatch.setenv("VSBENCH_WORKER", "1")
+    monkeypatch.setattr("vsbench.compute.device.tune_process", (asked := []).append)
+    method, config = method_and_config(case)
+    for videos, small_caches in [(40, False), (3000, True)]:
+        next(method.fit([video(2)] * videos, config, Context(0, "cpu")))
+        assert asked[-1] is small_caches

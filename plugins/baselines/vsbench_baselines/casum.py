@@ -14,6 +14,7 @@ from vsbench import Array, Checkpoint, Context, Video, Weights
 from vsbench.compute import autocast, load_weights, tensor, weights_of
 from vsbench_baselines.attention import AttentionNetwork
 from vsbench_baselines.entries.casum_family import ConcentrationConfig
+from vsbench_baselines.memory import limit_kernel_cache
 from vsbench_baselines.narrowing import BASIS, narrowed, principal_basis
 from vsbench_baselines.scoring import score_rows
 
@@ -77,6 +78,7 @@ def train_on_length(
     context: Context,
 ) -> Iterator[Checkpoint]:
     """Each epoch makes one update from all the videos, at the next of the learning `rates`."""
+    limit_kernel_cache(train, context)
     basis = principal_basis(map(rows_of, train), config.width, context.seed)
     model = CaSum(config.width or train[0].dim, config, context).to(context.device)
     optimizer = torch.optim.Adam(model.parameters(), weight_decay=1e-5, fused=True)

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from vsbench import Checkpoint, Context, Video, Weights
 from vsbench.compute import tensor
 from vsbench_baselines.entries.drdsn import DrDsnConfig
+from vsbench_baselines.memory import limit_kernel_cache
 from vsbench_baselines.reinforce import Reinforce, diversity, representativeness
 from vsbench_baselines.scoring import Head, checkpoint, restored
 
@@ -39,6 +40,7 @@ def reward(features: Tensor, kept: Tensor, config: DrDsnConfig) -> Tensor:
 
 
 def fit(train: Sequence[Video], config: DrDsnConfig, context: Context) -> Iterator[Checkpoint]:
+    limit_kernel_cache(train, context)
     model = Dsn(train[0].dim, config.hidden).to(context.device)
     optimizer = torch.optim.Adam(model.parameters(), config.lr, weight_decay=1e-5, fused=True)
     reinforce = Reinforce(len(train), config, context)

@@ -13,6 +13,7 @@ from vsbench.compute import autocast, tensor
 from vsbench.signals import unit_range
 from vsbench_baselines.attention import AttentionNetwork
 from vsbench_baselines.entries.vasnet import VasNetConfig
+from vsbench_baselines.memory import limit_kernel_cache
 from vsbench_baselines.scoring import checkpoint, restored
 
 SCALE = 0.06
@@ -40,6 +41,7 @@ class VasNet(AttentionNetwork):
 
 
 def fit(train: Sequence[Video], config: VasNetConfig, context: Context) -> Iterator[Checkpoint]:
+    limit_kernel_cache(train, context)
     model = VasNet(train[0].dim, config, context).to(context.device)
     optimizer = torch.optim.Adam(model.parameters(), config.lr, weight_decay=1e-5, fused=True)
     rng = np.random.default_rng([context.seed, 1])
