@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vsbench.api import Array
+from vsbench import Array
 from vsbench_trsum.shared.config import ReconstructionConfig
 from vsbench_trsum.windows import NOTHING
 

@@ -9,8 +9,7 @@ from scipy.special import expit
 from torch import Tensor
 from torch.nn import functional as F
 
-from vsbench import Checkpoint, Context, Video, Weights
-from vsbench.api import Array
+from vsbench import Array, Checkpoint, Context, Video, Weights
 from vsbench.compute import load_weights, tensor, weights_of
 from vsbench_trsum import policy, windows
 from vsbench_trsum.batching import Features, groups

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vsbench import Video
-from vsbench.api import Array
+from vsbench import Array, Video
 
 NOTHING = -1
 """Stands for padding in a window, and for the mask token in what the generator is shown."""

@@ -51,12 +51,12 @@ class Decoder(nn.Module):
     def forward(self, encoded: Tensor, hidden: Tensor, cell: Tensor) -> Tensor:
         """The top outputs, shaped like `encoded` (batch, steps, width), from (2, batch, width) states."""
         lower, upper = zip(hidden, cell, strict=True)
-        outputs = [torch.zeros_like(hidden[0])]
+        keys, outputs = encoded.mT, [torch.zeros_like(hidden[0])]
         for _ in range(encoded.shape[1]):
             x = self.feedback(outputs[-1])
             if self.query:
                 query = self.query(torch.cat([lower[0], upper[0]], 1))[:, None]
-                context = (query @ encoded.mT).softmax(2) @ encoded
+                context = (query @ keys).softmax(2) @ encoded
                 x = torch.cat([x, context.squeeze(1)], 1)
             lower = self.lower(x, lower)
             upper = self.upper(lower[0], upper)
