@@ -1,5 +1,7 @@
 """The paper's Table IV: the cost of scoring 128 steps of 1024-d features, at each published size."""
 
+import os
+
 from benchmarks.timing import seconds
 from vsbench import Context
 from vsbench.compute import weights_of
@@ -21,6 +23,7 @@ METHODS = [
 ]
 
 if __name__ == "__main__":
+    os.environ["VSBENCH_WORKER"] = "1"  # to be tuned as a job is
     video, times = random_video(128, 1024), {}
     for name in METHODS:
         method, context = get_method(name), Context(device="cpu", labels=[video.features[:, 0]])

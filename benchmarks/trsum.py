@@ -1,5 +1,6 @@
 """A TR-SUM epoch of each stage against the plain form, on a CPU or a GPU, with a check that they agree."""
 
+import os
 import statistics
 from collections.abc import Sequence
 
@@ -88,6 +89,7 @@ if __name__ == "__main__":
     parser.add_argument("--agreement", type=int, metavar="EPOCHS", help="compare final losses instead")
     parser.add_argument("--paper", action="store_true", help="time trsum-paper")
     args = parser.parse_args()
+    os.environ["VSBENCH_WORKER"] = "1"  # to be tuned as a job is
     data = tvsum_videos(args.data, args.videos)
     recipe = PaperConfig if args.paper else TrSumConfig
     for width in args.widths:
