@@ -23,6 +23,11 @@ class Counter(TorchDispatchMode):
     TorchDispatchMode is torch's documented way to watch every operation, though its module's name is private.
     """
 
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        """Otherwise counting would import torch's compiler, which takes as long as importing torch."""
+        return False
+
     def __init__(self) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
         self.multiply_adds = self.peak_bytes = self._live_bytes = 0

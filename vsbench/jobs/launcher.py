@@ -1,6 +1,7 @@
 """Runs the trainings that a runs folder lacks, on this machine."""
 
 import pickle
+import re
 import sys
 import threading
 from bdb import BdbQuit
@@ -24,6 +25,8 @@ from vsbench.jobs.trainings import Training, missing
 from vsbench.jobs.worker import Failure
 from vsbench.store.activity import record_failure, under_way
 from vsbench.tracking.owners import home_of
+
+_SIGNS = {rb"import torch": "torch", rb"import torch.*optim": "torch._dynamo"}  # which optimisers import
 
 
 def run_missing(
@@ -137,18 +140,18 @@ class _Run:
 
 
 def _likely_libraries(methods: Iterable[str]) -> dict[str, None]:
-    """torch, if the file of a method's `fit` names it. If this misses, the first training shows it."""
+    """What the files of these methods' `fit` suggest. If that misses any, the first training shows them."""
+    found: dict[str, None] = {}
     for fit in (registry().entry("method", name).value.fit for name in methods):
         module = fit.target.partition(":")[0] if isinstance(fit, Lazy) else getattr(fit, "__module__", "")
-        with suppress(OSError):
-            if home := module != "__main__" and home_of(module):
-                file = home.joinpath(*module.split(".")[1:])
-                if (
-                    b"import torch"
-                    in (file / "__init__.py" if file.is_dir() else file.with_suffix(".py")).read_bytes()
-                ):
-                    return {"torch": None}
-    return {}
+        if home := module != "__main__" and home_of(module):
+            file = home.joinpath(*module.split(".")[1:])
+            with suppress(OSError):
+                source = (file / "__init__.py" if file.is_dir() else file.with_suffix(".py")).read_bytes()
+                found |= {
+                    library: None for sign, library in _SIGNS.items() if re.search(sign, source, re.DOTALL)
+                }
+    return found
 
 
 def _next(waiting: deque[Training]) -> Training | None:

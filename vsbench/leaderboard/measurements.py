@@ -11,6 +11,7 @@ import numpy as np
 
 from vsbench.api import Array
 from vsbench.leaderboard.measuring import ratio_parts
+from vsbench.leaderboard.remembered_tests import remembered
 from vsbench.leaderboard.statistics import Estimate, interval
 
 M = TypeVar("M")
@@ -19,7 +20,7 @@ Items = Mapping[str, Mapping[str, float]]
 """One run's values, indexed as [test item][metric]."""
 
 
-def _remembered(method: Callable[[M, str], T]) -> Callable[[M, str], T]:
+def _per_metric(method: Callable[[M, str], T]) -> Callable[[M, str], T]:
     """Keeps each metric's result for as long as the instance lives."""
 
     @wraps(method)
@@ -83,7 +84,7 @@ class Measurements:
     def keys(self) -> set[str]:
         return {key for fold in self.folds.values() for key in fold.keys}
 
-    @_remembered
+    @_per_metric
     def mean(self, metric: str) -> float:
         """Over seeds, then a fold's items, then folds. It is NaN if no item has the metric."""
         means = [fmean(_over_seeds(values).tolist()) for _, values in self._terms(metric)]
@@ -96,12 +97,12 @@ class Measurements:
             return math.nan
         return fmean(float(np.std(each - each[0], ddof=1)) for each in means)
 
-    @_remembered
+    @_per_metric
     def interval(self, metric: str) -> Estimate:
         keys, values, weights = self.units(metric)
-        return interval(values, weights) if keys else Estimate(*[math.nan] * 4)
+        return remembered(interval, values, weights) if keys else Estimate(*[math.nan] * 4)
 
-    @_remembered
+    @_per_metric
     def units(self, metric: str) -> Units:
         """If the folds differ in their number of seeds, the spread is that of as many as they all have."""
         folds = self._terms(metric)
@@ -136,7 +137,7 @@ class Measurements:
                 folds[number] = FoldScores([fold.keys[index] for index in kept], columns)
         return Measurements(folds)
 
-    @_remembered
+    @_per_metric
     def _terms(self, metric: str) -> list[tuple[list[str], Array]]:
         return [terms for fold in self.folds.values() if (terms := fold.terms(metric))[0]]
 

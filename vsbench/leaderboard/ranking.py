@@ -9,6 +9,7 @@ import numpy as np
 
 from vsbench.api import Task
 from vsbench.api.method import Seen
+from vsbench.leaderboard.remembered_tests import remembered
 from vsbench.leaderboard.rows import Paired, Row, Standing
 from vsbench.leaderboard.statistics import paired_test
 
@@ -22,7 +23,7 @@ def paired(first: Row, second: Row, metric: str, rows: int = 2) -> Paired | None
         return None
     values = ours.values[:, own], theirs.values[:, other]
     by_item = dict(zip(keys.tolist(), (values[0].mean(0) - values[1].mean(0)).tolist(), strict=True))
-    return Paired(metric, second.name, *paired_test(*values, ours.weights[own], rows), by_item)
+    return Paired(metric, second.name, *remembered(paired_test, *values, ours.weights[own], rows), by_item)
 
 
 def contenders(rows: Sequence[Row], metric: str) -> list[Row]:

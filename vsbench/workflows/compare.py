@@ -13,6 +13,7 @@ from vsbench.io.outputs import check_output
 from vsbench.leaderboard.build import missing_references, tables_of, with_references
 from vsbench.leaderboard.grouping import stored_groups
 from vsbench.leaderboard.groups import files_read
+from vsbench.leaderboard.remembered_tests import kept_in
 from vsbench.leaderboard.tables import Leaderboard
 from vsbench.planning.versions import CodeVersions
 from vsbench.report.exports import FORMATS
@@ -59,14 +60,15 @@ def compare(
     if missing := missing_references(groups):
         _run_references(missing, store, monitor)
 
-    board = Leaderboard(
-        tables_of(groups, names, versions, published), per_video, per_category, as_list(columns)
-    )
-    for path in exports:
-        check_output(path, KIND, *files_read(board.tables))
-    for path, export in exports.items():
-        write_atomically(path, export(board))
-    return render(board)
+    with kept_in(store.cache):
+        board = Leaderboard(
+            tables_of(groups, names, versions, published), per_video, per_category, as_list(columns)
+        )
+        for path in exports:
+            check_output(path, KIND, *files_read(board.tables))
+        for path, export in exports.items():
+            write_atomically(path, export(board))
+        return render(board)
 
 
 def _run_references(requests: Sequence[Request], store: Store, monitor: Monitor) -> None:
