@@ -124,6 +124,9 @@ INPUTS = {
     "from safetensors.numpy import load_file; sign = load_file('far.st')['s'][0]": lambda sign: save_file(
         {"s": np.array([sign])}, "far.st"
     ),
+    "import concurrent.futures as c; sign = c.ThreadPoolExecutor().submit(np.load, 'far.npy').result()": (
+        lambda sign: np.save("far.npy", sign)
+    ),
     "sign = -1 if os.path.exists('flags/on') else 1": save_flag,
     "import glob; sign = -1 if glob.glob('flags/*') else 1": save_flag,
     "sign = int(os.getenv('SIGN', 1))": lambda sign: sign < 0 and os.environ.update(SIGN="-1"),

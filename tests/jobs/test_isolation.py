@@ -12,7 +12,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import vsbench
-from vsbench.jobs import processes
+from vsbench.processes import worker
 
 REMEMBERS_LABELS = """
     SEEN, START = {}, np.random.rand()
@@ -68,7 +68,7 @@ def test_nor_on_whether_the_system_can_fork(alone, own, site):
 
 @pytest.mark.parametrize("forks", [True, False])
 def test_every_fold_starts_from_the_network_as_the_cell_left_it(own, monkeypatch, forks):
-    monkeypatch.setattr(processes, "can_fork", lambda: forks)
+    monkeypatch.setattr(worker, "can_fork", lambda: forks)
     network = torch.nn.Linear(8, 1)
     torch.nn.init.constant_(network.bias, 7)
 
@@ -77,8 +77,15 @@ def test_every_fold_starts_from_the_network_as_the_cell_left_it(own, monkeypatch
         with Path("starts").open("a") as file:
             print(network.bias.item(), os.getpid(), file=file)
         network.bias += 1
-        yield vsbench.Checkpoint(lambda video: video.picks)
+        yield load({}, config, context)
 
-    vsbench.run(vsbench.Method("cell", fit), own, seeds=1)
+    def load(*_):
+        return vsbench.Checkpoint(lambda video: video.picks, weights=network.state_dict)
+
+    method = vsbench.Method("cell", fit, load=load)
+    vsbench.check(method)
+    Path("starts").unlink()
+    assert vsbench.train(method, "own.h5", "model.safetensors").weights["bias"] == 8
+    vsbench.run(method, own, seeds=1)
     starts, pids = zip(*map(str.split, Path("starts").read_text().splitlines()), strict=True)
-    assert (starts, len(set(pids)), network.bias.item()) == (("7.0", "7.0"), 2, 7)
+    assert (starts, len(set(pids)), network.bias.item()) == (("7.0",) * 3, 3, 7)

@@ -15,7 +15,7 @@ from nbclient import NotebookClient
 
 import vsbench
 from vsbench.core.method_objects import state_of
-from vsbench.jobs import processes
+from vsbench.processes import worker
 
 TUTORIAL = Path(__file__).parents[2] / "docs/tutorial.md"
 CELLS = """
@@ -141,7 +141,7 @@ def test_without_fork_a_copy_gives_the_same_figures(own, monkeypatch, capsys):
     source = "from random import random\n" + CELLS.replace("self.offset for", "self.offset * random() for")
     method = defined(source.replace("losses.append(column)", "print('in fit')"))["method"]
     forked = vsbench.run(method, own, seeds=1)
-    monkeypatch.setattr(processes, "can_fork", lambda: False)
+    monkeypatch.setattr(worker, "can_fork", lambda: False)
     assert vsbench.run(method, own, seeds=1).tau.equals(forked.tau)
     assert capsys.readouterr().out == "in fit\n" * 4
     with pytest.raises(vsbench.UserError, match=r"can't be copied.*generator"):

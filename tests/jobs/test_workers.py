@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vsbench.fitting import monitor
-from vsbench.jobs import resources
+from vsbench.processes import resources
 
 NOTES_ITS_PROCESS = """
     def fit(train, config, context):
@@ -52,7 +52,7 @@ def test_preloading_a_library_draws_no_number_and_starts_no_thread():
     code = """if True:
         import os, sys
         from vsbench.api.context import seed_globals
-        from vsbench.jobs.worker import preload
+        from vsbench.processes.server import preload
         drew = seed_globals(0)
         preload(["torch", "torch._dynamo", "scipy.stats", "scipy.ndimage", "pandas"])
         print("torch._dynamo" in sys.modules, drew(), len(os.listdir("/proc/self/task")))

@@ -166,7 +166,7 @@ def test_train_saves_the_checkpoint_that_the_rule_chooses(cli, own):
     videos, method = list(read_videos(Path("own.h5")).videos.values()), get_method("casum")
     config = configure(method, {"epochs": 40, "lr": 0.05})
     chosen = fit_chosen(method, videos, config, Context(), lambda each: each.predict(videos[0]))
-    number, expected = chosen.number, chosen.kept
+    number, expected = chosen
     model = Model(Path("model"), "summary")
     assert 20 <= model.card.checkpoint == number < 40
     assert np.array_equal(model.restore(Context()).predict(videos[0]), expected)

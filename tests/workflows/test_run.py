@@ -13,7 +13,7 @@ import pytest
 
 import vsbench
 from vsbench.fitting.checkpoints import checkpoints
-from vsbench.jobs import resources
+from vsbench.processes import resources
 from vsbench.store.folder import Store
 
 TINY = {"window": 16, "layers": 1, "heads": 2, "generator_epochs": 2, "epochs": 2}

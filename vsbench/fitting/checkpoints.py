@@ -54,27 +54,32 @@ def predict(task: Task, checkpoint: Checkpoint, items: Sequence[Any]) -> list[An
     return [task.accept(item, each) for item, each in zip(items, checkpoint.predict_all(items), strict=True)]
 
 
+class Kept(NamedTuple):
+    number: int
+    value: Any
+
+
 class Chosen:
     """Follows a training, and holds `keep(checkpoint)` for the checkpoint that the rule has chosen so far."""
 
     def __init__(self, rule: Rule, keep: Callable[[Checkpoint], Any]) -> None:
         self._rule, self._keep, self._best = checkpoint_rule(rule), keep, list[Candidate]()
-        self.number = 0
-        self.kept: Any = None
+        self.kept = Kept(0, None)
 
     def offer(self, number: int, checkpoint: Checkpoint) -> None:
         self._best = select(self._rule, [*self._best, Candidate(number, stats_of(checkpoint))])
         if self._best[0].value == number:
-            self.number, self.kept = number, self._keep(checkpoint)
+            self.kept = Kept(number, self._keep(checkpoint))
 
 
 def fit_chosen(
     method: Method, train: Sequence[Any], config: Any, context: Context, keep: Callable[[Checkpoint], Any]
-) -> Chosen:
+) -> Kept:
+    """The checkpoint that the method's rule chooses, and what `keep` made of it."""
     chosen = Chosen(method.select, keep)
     for number, checkpoint in enumerate(checkpoints(method, get_task(method.task), train, config, context)):
         chosen.offer(number, checkpoint)
-    return chosen
+    return chosen.kept
 
 
 class SavedWeights(NamedTuple):
@@ -88,12 +93,12 @@ class SavedWeights(NamedTuple):
 
 
 def model_of(
-    method: Method, settings: Mapping[str, Any], backbone: str, dataset: Dataset, seed: int, chosen: Chosen
+    method: Method, settings: Mapping[str, Any], backbone: str, dataset: Dataset, seed: int, kept: Kept
 ) -> tuple[Weights, ModelCard]:
-    """The model of a training whose `chosen` kept SavedWeights."""
-    if not chosen.kept:
+    """The model of a training that kept SavedWeights."""
+    if not kept.value:
         raise UserError(f"{method.name}'s checkpoints give no `weights`, so there is nothing to save.")
-    return chosen.kept.arrays, ModelCard(
+    return kept.value.arrays, ModelCard(
         method=method.name,
         settings=dict(settings),
         backbone=backbone_name(backbone),
@@ -101,6 +106,6 @@ def model_of(
         streams=dict(dataset.streams),
         labels="training" if method.supervised else "none",
         seed=seed,
-        checkpoint=chosen.number,
-        state_dict=chosen.kept.state_dict,
+        checkpoint=kept.number,
+        state_dict=kept.value.state_dict,
     )

@@ -2,12 +2,12 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from vsbench.api import Dataset, Task
+from vsbench.api import Dataset, Task, Video
 from vsbench.api.protocol import Protocol
 from vsbench.core.benchmark import Benchmark
 from vsbench.core.registry import get_task
@@ -28,6 +28,12 @@ class Inputs:
     tests: list[list[Any]]
     labels: Sequence[Any]
     validated: bool
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Making an item again makes its arrays read-only again. A Video sees to that itself."""
+        vars(self).update(state)
+        for items in (self.train, self.validation, *self.tests):
+            items[:] = [each if isinstance(each, Video) else replace(each) for each in items]
 
 
 class Feeder:

@@ -1,28 +1,26 @@
 """Runs the trainings that a runs folder lacks, on this machine."""
 
-import pickle
 import re
-import sys
 import threading
-from bdb import BdbQuit
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from itertools import filterfalse
 
 from vsbench.api.method import Lazy
 from vsbench.core.registry import registry
 from vsbench.fitting.monitor import Monitor
-from vsbench.io.errors import JobsFailed, UserError
+from vsbench.io.errors import UserError
 from vsbench.jobs.inputs import Feeder
 from vsbench.jobs.predicting import CannotShare
-from vsbench.jobs.processes import Handlers, Worker
 from vsbench.jobs.provenance import origin_of
-from vsbench.jobs.runner import Assignment, DrewNumbers
+from vsbench.jobs.runner import Assignment, DrewNumbers, run_training
 from vsbench.jobs.trainings import Training, missing
-from vsbench.jobs.worker import Failure
+from vsbench.processes.child import Failure, Work
+from vsbench.processes.worker import Handlers, Worker
 from vsbench.store.activity import record_failure, under_way
 from vsbench.tracking.owners import home_of
 
@@ -50,26 +48,25 @@ def run_missing(
 def _launch(
     trainings: Sequence[Training], environments: Sequence[Mapping[str, str]], monitor: Monitor, debug: bool
 ) -> None:
-    attached = [each for each in trainings if debug or each.request.script is not None]
-    others = [each for each in trainings if not (debug or each.request.script is not None)]
-    run = _Run(monitor, _likely_libraries({each.request.method for each in trainings}))
+    run, libraries = _Run(monitor, debug), _likely_libraries({each.request.method for each in trainings})
     with under_way(trainings[0].options.store, [job for each in trainings for job in each.jobs]):
-        with closing(Worker(environments[0], run.libraries, attached=True)) as worker:
-            for training in attached:
+        with closing(Worker(environments[0], libraries)) as worker:
+            for training in filter(run.is_attached, trainings):
                 if failure := run.train(worker, training):
-                    raise _exception(failure)
-        if others:
-            run.train_all(
-                others, [Worker(each, run.libraries, attached=False) for each in environments[: len(others)]]
-            )
+                    raise failure.exception()
+        if others := list(filterfalse(run.is_attached, trainings)):
+            run.train_all(others, [Worker(each, libraries) for each in environments[: len(others)]])
 
 
 class _Run:
-    def __init__(self, monitor: Monitor, libraries: dict[str, None]) -> None:
-        self.monitor, self.libraries = monitor, libraries
+    def __init__(self, monitor: Monitor, debug: bool) -> None:
+        self.monitor, self.debug = monitor, debug
         self._feeder, self._stopping = Feeder(), threading.Event()
         self._proven: set[str] = set()
         """Rows that draw random numbers, and yet have predicted the same with two seeds."""
+
+    def is_attached(self, training: Training) -> bool:
+        return self.debug or training.request.script is not None
 
     def train_all(self, trainings: Sequence[Training], workers: Sequence[Worker]) -> None:
         waiting = deque(trainings)
@@ -96,47 +93,38 @@ class _Run:
         if rest := training.remaining():  # another run on this folder may have done it since
             self.monitor.start(training.name)
             failure = self._attempt(worker, rest, training.name)
-            if failure and not (self._stopping.is_set() or failure.is_a(BdbQuit, KeyboardInterrupt)):
+            if failure and not (self._stopping.is_set() or failure.stopped):
                 record_failure(rest.options.store, rest.jobs, failure.message)
         if not self._stopping.is_set():
             self.monitor.finish(training.name)
         return failure
 
     def _attempt(self, worker: Worker, training: Training, name: str) -> Failure | None:
-        request = training.request
+        request, options = training.request, training.options
         entry = registry().entry("method", request.method)
         try:
             inputs, validation_score = self._feeder.inputs(training)
         except UserError as error:
             return Failure.of(error)
-        handlers: Handlers = {
-            "step": self.monitor.of(name),
-            "validate": validation_score,
-            "print": _print,
-            "input": _input,
-        }
+        log = None if self.is_attached(training) else options.store.log_path(training.jobs[0])
+        handlers: Handlers = {"step": self.monitor.of(name), "validate": validation_score}
 
-        def run(assignment: Assignment) -> Failure | None:
+        def run(assignment: Assignment) -> object:
             if self._stopping.is_set():
                 return Failure.of(KeyboardInterrupt())
-            return worker.run(assignment, None if entry.module else entry.value, inputs, handlers)
+            work = Work(partial(run_training, assignment), training.name, options.device, log)
+            return worker.run(work, None if entry.module else entry.value, inputs, handlers)
 
         may_draw = not request.deterministic or request.name in self._proven
-        origin = origin_of(entry, request, training.options.command)
-        failure = run(
-            first := Assignment(training, entry.module, origin, training.jobs[0].seed, may_draw=may_draw)
-        )
-        if failure and failure.is_a(DrewNumbers):
-            expected = _exception(failure).args[0]
-            if not (failure := run(replace(first, seed=first.seed + 1, expected=expected, may_draw=True))):
-                self._proven.add(request.name)
-        if failure and failure.is_a(CannotShare):
-            alone = (
-                self._attempt(worker, training.model_copy(update={"jobs": [job]}), name)
-                for job in training.jobs
-            )
-            return next(filter(None, alone), None)
-        return failure
+        origin = origin_of(entry, request, options.command)
+        outcome = run(first := Assignment(training, entry.module, origin, training.jobs[0].seed, may_draw))
+        if isinstance(outcome, DrewNumbers):
+            outcome = run(replace(first, seed=first.seed + 1, may_draw=True, expected=outcome.predictions))
+            self._proven.update([request.name] if outcome is None else ())
+        if isinstance(outcome, CannotShare):
+            alone = (training.model_copy(update={"jobs": [job]}) for job in training.jobs)
+            return next(filter(None, (self._attempt(worker, each, name) for each in alone)), None)
+        return outcome if isinstance(outcome, Failure) else None
 
 
 def _likely_libraries(methods: Iterable[str]) -> dict[str, None]:
@@ -158,22 +146,3 @@ def _next(waiting: deque[Training]) -> Training | None:
     with suppress(IndexError):
         return waiting.popleft()
     return None
-
-
-def _print(stream: str, text: str) -> None:
-    print(text, end="", file=getattr(sys, stream), flush=text.endswith(("\n", "\r")))
-
-
-def _input(prompt: str) -> str | None:
-    with suppress(EOFError):
-        return input(prompt)
-    return None
-
-
-def _exception(failure: Failure) -> BaseException:
-    """The training's own exception, with its traceback there as the cause."""
-    error: Any = JobsFailed(failure.message)
-    with suppress(Exception):
-        error = pickle.loads(failure.exception)
-    error.__cause__ = Exception(f"\n{failure.traceback}") if failure.traceback else None
-    return error  # type: ignore[no-any-return]

@@ -1,12 +1,12 @@
 """Carries out one training in a process of its own, and stores its jobs with a record of what they read."""
 
 import traceback
-from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from vsbench.api import Checkpoint, Context, Method
 from vsbench.api.context import Progress, seed_globals
@@ -14,18 +14,19 @@ from vsbench.api.method import VALIDATION_SCORE
 from vsbench.core.models import UNKNOWN_BACKBONE, save_model
 from vsbench.core.registry import offered_by
 from vsbench.core.settings import configure, output_paths
-from vsbench.fitting.checkpoints import Chosen, SavedWeights, checkpoints, model_of, predict
+from vsbench.fitting.checkpoints import Chosen, Kept, SavedWeights, checkpoints, model_of, predict
 from vsbench.io.arrays import LazyArray
 from vsbench.io.errors import UserError
 from vsbench.io.files import digest
 from vsbench.jobs.cost import measure
 from vsbench.jobs.inputs import Inputs
-from vsbench.jobs.predicting import predict_all
+from vsbench.jobs.predicting import CannotShare, predict_all
 from vsbench.jobs.provenance import provenance
 from vsbench.jobs.tensorboard import also_to_tensorboard
 from vsbench.jobs.trainings import Training
 from vsbench.planning.grids import shown_settings
 from vsbench.planning.plan import training_key
+from vsbench.processes.child import Channel, Unpack
 from vsbench.store.records import changed_since_planned
 from vsbench.store.requests import Request
 from vsbench.store.results import Result
@@ -33,8 +34,11 @@ from vsbench.tracking.reads import Present, content_of
 from vsbench.tracking.watcher import Watcher
 
 
-class DrewNumbers(Exception):
-    """A method that is declared deterministic drew random numbers. Its argument hashes the predictions."""
+class DrewNumbers(NamedTuple):
+    """A method that is declared deterministic drew random numbers, so nothing was stored."""
+
+    predictions: str
+    """A hash of them."""
 
 
 @dataclass(frozen=True)
@@ -45,18 +49,23 @@ class Assignment:
     origin: dict[str, Any]
     """The provenance that all of the request's jobs share."""
     seed: int
+    may_draw: bool
     expected: str = ""
     """For a deterministic method: the hash of what it predicted with another seed."""
-    may_draw: bool = True
 
 
 def run_training(
-    assignment: Assignment,
-    unpack: Callable[[], tuple[Method | None, Inputs]],
-    progress: Progress,
-    validation_score: Callable[[list[Any]], float],
-) -> None:
-    """`unpack` may import the user's code, so it is called only once that is watched."""
+    assignment: Assignment, unpack: Unpack, channel: Channel
+) -> DrewNumbers | CannotShare | None:
+    """Returns None once the jobs are stored, and otherwise why the launcher must try in another way."""
+    try:
+        with ExitStack() as files:
+            return _run(assignment, unpack, channel, files)
+    except CannotShare as reason:
+        return reason
+
+
+def _run(assignment: Assignment, unpack: Unpack, channel: Channel, files: ExitStack) -> DrewNumbers | None:
     training, module = assignment.training, assignment.module
     request, options, store = training.request, training.options, training.options.store
     record, resolved = store.record_of(request), request.settings_with(training.jobs[0].swept)
@@ -73,54 +82,55 @@ def run_training(
     def validate(checkpoint: Checkpoint) -> Checkpoint:
         if not inputs.validated:
             return checkpoint
-        score = validation_score(predict(inputs.task, checkpoint, inputs.validation))
+        score = channel.ask("validate", predict(inputs.task, checkpoint, inputs.validation))
         return replace(checkpoint, stats={**checkpoint.stats, VALIDATION_SCORE: score})
 
-    with ExitStack() as files:
-        if options.tensorboard:
-            progress = files.enter_context(
-                also_to_tensorboard(progress, store.events_path(request, *training.jobs))
-            )
-        with watcher.watching():
-            drew = seed_globals(assignment.seed)  # a module may draw numbers as it is imported
-            method, inputs = unpack()
-            method = method or _from_plugin(module, request.method)
-            watcher.drew_entropy |= drew()
-            watcher.ignore(output_paths(method, resolved))
-            if any(isinstance(each, LazyArray) for each in vars(inputs.train[0]).values()):
-                # A plugin's reader will open these, and the job's id holds what it reads there.
-                watcher.ignore([Path(request.data), *request.stream_paths.values()])
-            if not module:
-                watcher.add_loaded_modules()
-            _check_plan(request, method)
-            key = training_key(request, assignment.seed, training.jobs[0].fold)
-            context = Context(
-                assignment.seed,
-                options.device,
-                request.precision,
-                validation=inputs.validation,
-                labels=inputs.labels,
-                progress=progress,
-                stage_path=lambda stage: store.stage_path([key, stage]),
-                may_store=is_vouched_for,
-            )
-            keeps = options.keep_weights and method.load is not None
-            chosen = Chosen(method.select, SavedWeights.of if keeps else lambda _: None)
-            fitted = checkpoints(method, inputs.task, inputs.train, configure(method, resolved), context)
-            results, last = predict_all(inputs.task, fitted, inputs.tests, context, chosen, validate, files)
-        if not is_vouched_for():
-            raise DrewNumbers(digest([each.predictions for each in results]))
-        if assignment.expected and assignment.expected != digest([each.predictions for each in results]):
-            raise UserError(
-                f"{method.name} is declared deterministic, but it draws random numbers, and another seed "
-                "gives other predictions. Drop `deterministic=True`."
-            )
-        made = provenance(assignment.origin, watcher.reads()) | context.hardware()
-        cost = _cost(last, inputs)
-        for job, result in zip(training.jobs, results, strict=True):
-            store.write(job, replace(result, cost=cost, provenance=made))
-        if keeps:
-            _keep_weights(assignment, method, inputs, context, chosen, results)
+    progress: Progress = partial(channel.tell, "step")
+    if options.tensorboard:
+        progress = files.enter_context(
+            also_to_tensorboard(progress, store.events_path(request, *training.jobs))
+        )
+    with watcher.watching():
+        drew = seed_globals(assignment.seed)  # a module may draw numbers as it is imported
+        method, inputs = unpack()  # only now, as it may import the user's code
+        method = method or _from_plugin(module, request.method)
+        watcher.drew_entropy |= drew()
+        watcher.ignore(output_paths(method, resolved))
+        if any(isinstance(each, LazyArray) for each in vars(inputs.train[0]).values()):
+            # A plugin's reader will open these, and the job's id holds what it reads there.
+            watcher.ignore([Path(request.data), *request.stream_paths.values()])
+        if not module:
+            watcher.add_loaded_modules()
+        _check_plan(request, method)
+        key = training_key(request, assignment.seed, training.jobs[0].fold)
+        context = Context(
+            assignment.seed,
+            options.device,
+            request.precision,
+            validation=inputs.validation,
+            labels=inputs.labels,
+            progress=progress,
+            stage_path=lambda stage: store.stage_path([key, stage]),
+            may_store=is_vouched_for,
+        )
+        keeps = options.keep_weights and method.load is not None
+        chosen = Chosen(method.select, SavedWeights.of if keeps else lambda _: None)
+        fitted = checkpoints(method, inputs.task, inputs.train, configure(method, resolved), context)
+        results, last = predict_all(inputs.task, fitted, inputs.tests, context, chosen, validate, files)
+    if not is_vouched_for():
+        return DrewNumbers(digest([each.predictions for each in results]))
+    if assignment.expected and assignment.expected != digest([each.predictions for each in results]):
+        raise UserError(
+            f"{method.name} is declared deterministic, but it draws random numbers, and another seed "
+            "gives other predictions. Drop `deterministic=True`."
+        )
+    made = provenance(assignment.origin, watcher.reads()) | context.hardware()
+    cost = _cost(last, inputs)
+    for job, result in zip(training.jobs, results, strict=True):
+        store.write(job, replace(result, cost=cost, provenance=made))
+    if keeps:
+        _keep_weights(assignment, method, inputs, context, chosen.kept, results)
+    return None
 
 
 def _from_plugin(module: str, name: str) -> Method:
@@ -161,12 +171,12 @@ def _keep_weights(
     method: Method,
     inputs: Inputs,
     context: Context,
-    chosen: Chosen,
+    kept: Kept,
     results: list[Result],
 ) -> None:
     request, jobs = assignment.training.request, assignment.training.jobs
     resolved, backbone = request.settings_with(jobs[0].swept), inputs.about.backbone or UNKNOWN_BACKBONE
-    weights, card = model_of(method, resolved, backbone, inputs.about, jobs[0].seed, chosen)
+    weights, card = model_of(method, resolved, backbone, inputs.about, jobs[0].seed, kept)
     card.labels, card.precision = request.labels, context.hardware().get("precision", "auto")
     for job, result in zip(jobs, results, strict=True):
         card.predictions = digest(result.predictions)

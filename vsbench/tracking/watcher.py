@@ -32,18 +32,21 @@ _PLAIN_ACCESS = re.compile(r"\b(os|_collections_abc|posixpath|ntpath|pathlib|eve
 
 class Watcher:
     def __init__(
-        self, plugins: Collection[str], ignored: Iterable[Path], earlier: Iterable[Read] = ()
+        self, plugins: Collection[str], ignored: Iterable[Path], earlier: Collection[Read] = ()
     ) -> None:
         """The packages of the modules `plugins` count as the user's, however they were installed."""
         self.drew_entropy = False
         """Whether the user's code made a random generator with no seed."""
         self._homes = [home for each in plugins if (home := home_of(each)) and home != CORE]
         self._ignored = [*ignored, *map(Path, _SYSTEM)]
+        self._known = {each.source for each in earlier}
         self._present, self._role = Present(earlier), cache(self._role_of)
         self._search, self._environment, self._started = list(sys.path), dict(os.environ), time.time()
         self._temporary = gettempdir()
         self._reads: dict[Source, Read] = {}
         self._written: set[Path] = set()
+        self._made: set[str] = set()
+        """Files that are newer than the watch. Unless they are known inputs, it made them, perhaps from C."""
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -70,7 +73,9 @@ class Watcher:
                 read = Read(source, WRITTEN)
             elif passing and now.changed([read]):
                 continue
-            found.append(read._replace(source=self._in_package(source)) if portable else read)
+            named = self._in_package(source) if portable else source
+            if read.content == WRITTEN or source.name not in self._made or named in self._known:
+                found.append(read._replace(source=named))
         return found
 
     def _in_package(self, source: Source) -> Source:
@@ -126,8 +131,8 @@ class Watcher:
             elif path.is_file():
                 # A library that looks at a file is taken to read it, as it may do that from C.
                 for each in (path, *(linked_files(path) if event == "vsbench.open" else ())):
-                    if not self._is_new(each):  # or else this job made it, perhaps from C
-                        self._note("file", each)
+                    self._note("file", each)
+                    self._made.update([str(each)] * self._is_new(each))
             elif not path.exists() and asker == "user":
                 self._note("file", path)
 
@@ -147,7 +152,9 @@ class Watcher:
         asker = "user"
         while frame and (role := self._role(frame.f_code.co_filename)) in ("python", "library"):
             frame, asker = frame.f_back, role if role == "library" else asker
-        return asker if frame and role == "own" else None
+        if not frame:  # a thread that the user's code handed a library's function to
+            return "library"
+        return asker if role == "own" else None
 
     def _role_of(self, file: str) -> str:
         if file.startswith("<"):

@@ -4,7 +4,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from vsbench.api import Checkpoint, Context, Dataset, Method
@@ -14,6 +14,7 @@ from vsbench.core.registry import get_task, registry, use_method
 from vsbench.fitting.checkpoints import SavedWeights, checkpoints, predict
 from vsbench.io.errors import UserError
 from vsbench.io.files import digest
+from vsbench.processes.single import in_clean_process
 
 _REGISTER = """
 import sys
@@ -107,7 +108,14 @@ def check(name: str | Method, values: Mapping[str, Any] | None = None) -> dict[s
     """Maps each check to its fault, or to None if it passed. Checks after a failed training are left out."""
     method = use_method(name)
     brief = {each: 2 for each in settings.names(method) if each.endswith("epochs")}
-    config = settings.configure(method, {**brief, **method.trial, **(values or {})})
+    values = settings.resolve(method, {**brief, **method.trial, **(values or {})})
+    if registry().entry("method", method.name).module:
+        return _check(values, method)
+    return in_clean_process(partial(_check, values), method, "cpu")  # so that its objects stay untrained
+
+
+def _check(values: Mapping[str, Any], method: Method, _: object = None) -> dict[str, str | None]:
+    config = settings.configure(method, values)
     suite = Suite(method, config, get_task(method.task).samples())
     suite = suite.with_streams([*method.streams, *method.optional_streams])
     results = {"registering imports no torch": _fault_of(suite.no_torch)}

@@ -73,8 +73,8 @@ def compare(
 
 def _run_references(requests: Sequence[Request], store: Store, monitor: Monitor) -> None:
     from vsbench.jobs.launcher import run_missing  # most calls launch nothing, and needn't load this
-    from vsbench.jobs.resources import worker_environments
     from vsbench.jobs.trainings import Options, trainings_of
+    from vsbench.processes.resources import worker_environments
 
     trainings = trainings_of(requests, Options(runs=store.root, device="cpu", command=sys.argv))
     run_missing(trainings, worker_environments(None, (), "cpu", len(trainings)), monitor)

@@ -16,7 +16,6 @@ from vsbench.io.errors import JobsFailed, UserError, require_extra
 from vsbench.io.files import Location, as_list, as_path, as_paths
 from vsbench.jobs import slurm as scheduler
 from vsbench.jobs.launcher import run_missing
-from vsbench.jobs.resources import worker_environments
 from vsbench.jobs.trainings import Options, Training, missing, trainings_of
 from vsbench.leaderboard.build import leaderboard_of
 from vsbench.leaderboard.scorer import Scorer
@@ -24,6 +23,7 @@ from vsbench.leaderboard.tables import Leaderboard
 from vsbench.planning.grids import grid_points
 from vsbench.planning.plan import Planner
 from vsbench.planning.versions import CodeVersions
+from vsbench.processes.resources import worker_environments
 from vsbench.report.records import to_python
 from vsbench.store.folder import Store
 from vsbench.workflows.fetch import fetch

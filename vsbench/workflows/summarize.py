@@ -19,6 +19,7 @@ from vsbench.fitting.monitor import Monitor, TextMonitor
 from vsbench.io.errors import UserError, require_extra, unknown, user_errors
 from vsbench.io.files import Location, as_list, atomic_path, format_for
 from vsbench.media import DEFAULT_BACKBONE, DEFAULT_METHOD, backbone_name
+from vsbench.processes.single import in_clean_process
 
 if TYPE_CHECKING:
     from vsbench.media.highlights import Summary
@@ -88,7 +89,9 @@ def summarize(
     if saved:
         backbone, score = _saved_model(Model(saved, "summary", device, precision), backbone)
     else:
-        score = _fitted_on_the_video(use_method(method or DEFAULT_METHOD), settings or {}, context)
+        score = _fitted_on_the_video(
+            use_method(method or DEFAULT_METHOD), settings or {}, device, precision, context.progress
+        )
 
     with monitor.showing():
         clip = Clip.open(path, context.progress)
@@ -119,11 +122,18 @@ def _scores(video: Video, checkpoint: Checkpoint) -> Any:
         return predict(get_task("summary"), checkpoint, [video])[0]
 
 
-def _fitted_on_the_video(method: Method, settings: Mapping[str, Any], context: Context) -> Summarizer:
+def _fitted_on_the_video(
+    method: Method, settings: Mapping[str, Any], device: str, precision: str, progress: Progress
+) -> Summarizer:
     if method.task != "summary":
         raise UserError(f"{method.name} is for the {method.task} task, and doesn't summarize.")
-    config = configure(method, settings)
-    return lambda video: fit_chosen(method, [video], config, context, partial(_scores, video)).kept
+    configure(method, settings)  # refuses bad settings before anything is decoded
+
+    def scores(video: Video, method: Method, progress: Progress) -> Any:
+        fresh = Context(0, device, precision, progress=progress)
+        return fit_chosen(method, [video], configure(method, settings), fresh, partial(_scores, video)).value
+
+    return lambda video: in_clean_process(partial(scores, video), method, device, progress)
 
 
 def _saved_model(model: Model, backbone: str | None) -> tuple[str, Summarizer]:

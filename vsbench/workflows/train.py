@@ -7,15 +7,17 @@ from typing import Any
 import numpy as np
 
 from vsbench.api import Context, Dataset, Method
+from vsbench.api.context import Progress, check_hardware
 from vsbench.core.models import Model, save_model
 from vsbench.core.registry import get_task, use_method
 from vsbench.core.settings import configure, named_files, resolve, unused_streams
-from vsbench.fitting.checkpoints import SavedWeights, fit_chosen, model_of
+from vsbench.fitting.checkpoints import Kept, SavedWeights, fit_chosen, model_of
 from vsbench.fitting.monitor import Monitor, TextMonitor
 from vsbench.io.errors import UserError
 from vsbench.io.files import Location, as_paths
 from vsbench.io.outputs import check_output
 from vsbench.media import backbone_name
+from vsbench.processes.single import in_clean_process
 
 
 def _backbone(dataset: Dataset, said: str | None) -> str:
@@ -42,7 +44,8 @@ def train(
     """Train on every item of `data`, save the model to `out`, and return it."""
     method, data, out = use_method(method), Path(data).expanduser(), Path(out).expanduser()
     name, settings, monitor = method.name, settings or {}, monitor or TextMonitor()
-    config, task = configure(method, settings), get_task(method.task)
+    resolved, task = resolve(method, settings), get_task(method.task)
+    check_hardware(device, precision)
     if not method.load:
         raise UserError(
             f"{name} has no weights to save. Use it directly, as in `vsbench summarize --method {name}`."
@@ -51,7 +54,7 @@ def train(
         raise UserError(f"{name} doesn't use the stream '{unused[0]}'. Drop that --stream.")
     dataset = task.training_set(data)
     dataset = task.add_streams(dataset, None, data, method.streams_from(files)) if files else dataset
-    check_output(out, "a model", data, *files.values(), *named_files(method, resolve(method, settings)))
+    check_output(out, "a model", data, *files.values(), *named_files(method, resolved))
     backbone, fold = _backbone(dataset, backbone), dataset.folds[0]
     items, validation = ([dataset.items[key] for key in keys] for keys in (fold.train, fold.validation))
 
@@ -59,12 +62,13 @@ def train(
     if method.select.kind == "validation":
         monitor.say(f"`train` uses no validation labels, so {name}'s last checkpoint is saved.")
 
-    context = Context(
-        seed, device, precision, validation=validation, labels=labels, progress=monitor.of(name)
-    )
+    def fit(method: Method, progress: Progress) -> Kept:
+        context = Context(seed, device, precision, validation=validation, labels=labels, progress=progress)
+        return fit_chosen(method, items, configure(method, resolved), context, SavedWeights.of)
+
     with monitor.showing():
-        chosen = fit_chosen(method, items, config, context, SavedWeights.of)
-    weights, card = model_of(method, resolve(method, settings), backbone, dataset, seed, chosen)
+        kept = in_clean_process(fit, method, device, monitor.of(name))
+    weights, card = model_of(method, resolved, backbone, dataset, seed, kept)
     if not all(np.isfinite(array).all() for array in weights.values()):
         raise UserError(f"{name} diverged: its weights hold NaN or infinity. Try a lower learning rate.")
     save_model(out, weights, card)

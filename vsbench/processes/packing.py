@@ -1,4 +1,4 @@
-"""Packs a training's inputs for a worker. Arrays travel apart, so that each is sent only once."""
+"""Packs a training's inputs for a server. Arrays travel apart, so that each is sent only once."""
 
 import io
 import pickle
@@ -11,7 +11,7 @@ import numpy as np
 from vsbench.api import Array
 
 Arrays = dict[int, Array]
-"""By their `id` in the launcher, which must keep them alive for as long as the worker has them."""
+"""By their `id` in the launcher, which must keep them alive for as long as the server has them."""
 
 
 def pack(value: object) -> tuple[bytes, Arrays]:

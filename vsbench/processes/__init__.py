@@ -1,0 +1,1 @@
+"""Gives each training a clean process, so that nothing passes from one to the next."""
