@@ -11,6 +11,7 @@ from vsbench.core.benchmark import Benchmark
 from vsbench.core.cache import Cache, Cached
 from vsbench.core.registry import registered, registry
 from vsbench.io.files import digest, file_version
+from vsbench.io.links import linked_files
 from vsbench.planning.supervision import Supervision, labels_hash
 from vsbench.store.folder import Store
 
@@ -105,6 +106,8 @@ class Manifests:
         listed = [path for path in files if path.is_file()]
         if not any(path.is_relative_to(files[0]) for path in listed):
             listed.append(files[0])  # a folder whose files the task doesn't list
+        if self.benchmark.task.name != "summary":  # which lists them itself, from a cache
+            listed += [linked for path in listed for linked in linked_files(path)]
         # The identity leaves out a path that all of a split's keys share, which can decide the numbering.
         folds = protocol.model_dump(include={"folds"})
         return digest([protocol.identity, folds, files[0].name, *map(file_version, listed)])
