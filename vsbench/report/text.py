@@ -91,7 +91,7 @@ def standings(table: Table, metrics: Mapping[str, str]) -> TextTable:
     for row in table.rows:
         low, high = (table.figure(row, f"{stem}_{end}") for end in ("low", "high"))
         own = {name: number(table.figure(row, name), name) for name in columns}
-        cells.append(own | {"interval": "" if low is None else f"{low:.1f}-{high:.1f}"})
+        cells.append(own | {"interval": "" if low is None else f"{low:z.1f}-{high:z.1f}"})
     shown = [name for name in columns if name == first or any(each[name] for each in cells)]
     rows = []
     for row, each in zip(table.rows, cells, strict=True):

@@ -22,6 +22,7 @@ SHARED = (CORE / "signals.py", CORE / "compute")
 """The parts of vsbench that methods build on. They count as the user's modules do."""
 _HELPERS = (CORE / "io", CORE / "tracking")
 _SYSTEM = ("/proc", "/sys", "/dev", "/etc")
+_METADATA = (".dist-info", ".egg-info")
 _LAUNCH = re.compile(
     r"(SLURM|SLURMD|SUBMITIT|VSBENCH)_.*|OMP_NUM_THREADS|CUDA_VISIBLE_DEVICES|PYTHONHASHSEED"
     r"|_|(OLD)?PWD|SHLVL|HOSTNAME|TMPDIR|ENVIRONMENT"
@@ -124,8 +125,8 @@ class Watcher:
             whole = (path := Path(os.fsdecode(name))).absolute()
             if flags & (os.O_WRONLY | os.O_RDWR):
                 self._written.update([whole] * (event != "os.mkdir" or not path.exists()))
-            elif _within(whole, self._ignored) or not self._is_own(whole):
-                pass
+            elif _within(whole, self._ignored) or not self._is_own(whole) or whole.parent.suffix in _METADATA:
+                return
             elif event in ("os.listdir", "os.scandir", "vsbench.stat") and asker == "user":
                 self._note("exists" if event == "vsbench.stat" else "listing", path)
             elif path.is_file():
