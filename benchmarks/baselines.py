@@ -1,6 +1,6 @@
-"""The CPU time of one epoch of each baseline at its released size, on a fold's worth of TVSum videos.
+"""The time of one epoch of each baseline at its released size, on a fold's worth of TVSum videos.
 
-The GAN family is so slow that it is timed on one video.
+The GAN family is so slow that it is timed on one video. On a CPU, it is the time of all threads added up.
 """
 
 import os
@@ -11,6 +11,7 @@ import numpy as np
 
 from benchmarks.timing import tvsum_parser, tvsum_videos
 from vsbench import Context, Video
+from vsbench.compute import graphs
 from vsbench.core.registry import get_method
 
 TWO_EPOCHS = {
@@ -31,15 +32,14 @@ GANS = {
 }
 
 
-def second_epoch(name: str, videos: Sequence[Video], precision: str) -> float:
+def second_epoch(name: str, videos: Sequence[Video], device: str, precision: str) -> float:
     """The first epoch also compiles kernels and starts the optimiser."""
     method, checkpoints, logs = get_method(name), [], []
     labels = [np.arange(video.steps) for video in videos]
-    context = Context(
-        0, "cpu", precision, labels=labels, progress=lambda *_: logs.append(time.process_time())
-    )
+    now = time.process_time if device == "cpu" else time.perf_counter
+    context = Context(0, device, precision, labels=labels, progress=lambda *_: logs.append(now()))
     for _ in method.fit(videos, method.config(**(TWO_EPOCHS | GANS)[name]), context):
-        checkpoints.append(time.process_time())
+        checkpoints.append(now())
     *_, start, end = logs if name == "rssum" else checkpoints  # its epochs yield no checkpoint
     return end - start
 
@@ -48,12 +48,15 @@ if __name__ == "__main__":
     parser = tvsum_parser(__doc__)
     parser.add_argument("--methods", nargs="+", choices=TWO_EPOCHS | GANS, default=list(TWO_EPOCHS | GANS))
     parser.add_argument("--precision", choices=["auto", "float32", "bfloat16"], default="auto")
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    parser.add_argument("--eager", action="store_true", help="replay no CUDA graphs")
     options = parser.parse_args()
     os.environ["VSBENCH_WORKER"] = "1"  # to be tuned as a job is
+    if options.eager:
+        graphs.MOST_RECORDINGS = 0
     fold = tvsum_videos(options.data, 40)
     for name in options.methods:
         videos = [min(fold, key=lambda video: video.steps)] if name in GANS else fold
         steps = sum(video.steps for video in videos)
-        print(
-            f"{name:<12}{steps:>7,} steps {second_epoch(name, videos, options.precision):7.2f} s", flush=True
-        )
+        seconds = second_epoch(name, videos, options.device, options.precision)
+        print(f"{name:<12}{steps:>7,} steps {seconds:7.2f} s", flush=True)

@@ -69,10 +69,10 @@ def sample(weight):
     return weight if weight.size <= LARGE else weight.ravel()[:: weight.size // 199].copy()
 
 
-def record(case):
+def record(case, device="cpu"):
     """The weights before and after, each checkpoint's scores, and every statistic."""
     (method, config), videos = method_and_config(case), training_videos(case)
-    context = Context(3, "cpu", "float32", labels=[5 * each.features[:, 0] for each in videos])
+    context = Context(3, device, "float32", labels=[5 * each.features[:, 0] for each in videos])
     seen = [
         (each.named_weights(), each.predict(UNSEEN), each.stats)
         for each in method.fit(videos, config, context)

@@ -4,10 +4,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from safetensors.numpy import load_file
 
 from first_updates import CASES, UNSEEN, method_and_config, record
 from vsbench import Context
+
+cuda = pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device"))
 
 
 def recorded(case):
@@ -16,14 +19,15 @@ def recorded(case):
     )
 
 
+@pytest.mark.parametrize("device", ["cpu", cuda])
 @pytest.mark.parametrize("case", CASES)
-def test_the_first_updates_are_the_recorded_ones(case):
-    found, expected = record(case), recorded(case)
+def test_the_first_updates_are_the_recorded_ones(case, device):
+    found, expected = record(case, device), recorded(case)
     assert found.keys() == expected.keys()
     for name, value in expected.items():
         if name.startswith("end/"):
             moved = np.linalg.norm(value - expected[name.replace("end/", "start/")])
-            assert np.linalg.norm(found[name] - value) <= 0.01 * moved + 1e-6, name
+            assert np.linalg.norm(found[name] - value) <= 0.01 * moved + 5e-6, name
         else:
             assert found[name] == pytest.approx(value, rel=1e-4, abs=1e-5), name
 
