@@ -8,7 +8,7 @@ from scipy.stats import kendalltau, spearmanr
 
 import vsbench
 from benchmarks.timing import report, seconds, tvsum_parser
-from vsbench.api import Array
+from vsbench import Array
 from vsbench.core.benchmark import open_benchmark
 from vsbench.summarization.ground_truth import GroundTruth
 from vsbench.summarization.judge import SummaryJudge

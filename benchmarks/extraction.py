@@ -11,8 +11,7 @@ import torch
 
 from benchmarks.long_video import long_video
 from benchmarks.timing import report, seconds
-from vsbench import Context
-from vsbench.api import Array
+from vsbench import Array, Context
 from vsbench.media import DEFAULT_BACKBONE
 from vsbench.media.decode import Clip
 from vsbench.media.embed import Backbone

@@ -6,7 +6,7 @@ import numpy as np
 import ruptures
 
 from benchmarks.timing import report, seconds
-from vsbench.api import Array
+from vsbench import Array
 from vsbench.io.arrays import unit_length
 from vsbench.summarization.shots import find_shots
 

@@ -3,8 +3,25 @@
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
-from vsbench import api
-from vsbench.api import *  # noqa: F403
+from vsbench.api.context import Context as Context
+from vsbench.api.hooks import hookimpl as hookimpl
+from vsbench.api.method import Checkpoint as Checkpoint
+from vsbench.api.method import Method as Method
+from vsbench.api.method import Rule as Rule
+from vsbench.api.method import lazy as lazy
+from vsbench.api.method import setting as setting
+from vsbench.api.metric import Metric as Metric
+from vsbench.api.reader import Reader as Reader
+from vsbench.api.task import NO_BACKBONE as NO_BACKBONE
+from vsbench.api.task import Dataset as Dataset
+from vsbench.api.task import Fold as Fold
+from vsbench.api.task import Judge as Judge
+from vsbench.api.task import Task as Task
+from vsbench.api.video import Video as Video
+from vsbench.io.arrays import Array as Array
+from vsbench.io.arrays import Weights as Weights
+from vsbench.io.errors import JobsFailed as JobsFailed
+from vsbench.io.errors import UserError as UserError
 
 if TYPE_CHECKING:
     from vsbench.api.protocol import Protocol as Protocol
@@ -48,7 +65,8 @@ else:
         "Prediction": "summarization.ground_truth",
     }
     _MODULES |= {"Protocol": "api.protocol", "Model": "core.models", "load_model": "core.models"}
-    __all__ = [*api.__all__, *_MODULES]
+    _TYPES = "Array Checkpoint Context Dataset Fold JobsFailed Judge Method Metric Reader Rule Task UserError"
+    __all__ = [*_TYPES.split(), "Video", "Weights", "NO_BACKBONE", "hookimpl", "lazy", "setting", *_MODULES]
 
     def __getattr__(name: str) -> object:
         if name not in _MODULES:

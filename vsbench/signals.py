@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from vsbench.api import Array, Video
+from vsbench.api.video import Video
+from vsbench.io.arrays import Array
 
 _ROWS = 512
 

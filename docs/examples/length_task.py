@@ -6,8 +6,6 @@ The data is a JSON list of {"text": ..., "seconds": ...}. The last clip is the t
 import json
 from dataclasses import dataclass
 
-import numpy as np
-
 import vsbench
 from vsbench.io.files import digest
 
@@ -24,12 +22,12 @@ class LengthJudge(vsbench.Judge):
         self.seconds = {str(n): clip["seconds"] for n, clip in enumerate(json.loads(path.read_text()))}
         self.digest = digest(self.seconds)
 
-    def score(self, key, prediction):
-        shorter, longer = sorted([prediction, self.seconds[key]])
-        return {"closeness": 100 * shorter / longer}
+    def case(self, key, prediction):
+        return prediction, self.seconds[key]
 
-    def curve(self, key, predictions):
-        return np.array([self.score(key, each)["closeness"] for each in predictions])
+
+def closeness(case):
+    return 100 * min(case) / max(case)
 
 
 def dataset(texts):
@@ -40,7 +38,7 @@ def dataset(texts):
 
 class Length(vsbench.Task):
     name = "length"
-    metrics = {"closeness": "closeness"}  # noqa: RUF012
+    metrics = (vsbench.Metric("closeness", closeness, "The shorter length, as a percentage of the longer."),)
     stem = "closeness"
 
     def files(self, protocol, path):

@@ -84,6 +84,13 @@ def test_a_metric_can_take_no_other_column_s_name(own, plugin):
             vsbench.Metric(name, len)
 
 
+def test_a_task_whose_metrics_are_not_metrics_is_left_out(plugin, pytestconfig):
+    example = (pytestconfig.rootpath / "docs/examples/length_task.py").read_text()
+    plugin(example + '\nLength.metrics = {"closeness": "closeness"}')
+    assert "the metrics of the task 'length' must be a list of vsbench.Metric" in registry().failures[0]
+    assert "length" not in registry().entries["task"]
+
+
 def test_a_plugin_s_reader_and_protocol_give_the_figures_of_the_same_data_in_hdf5(own, plugin, site):
     wanted = vsbench.run("contrastive", own, debug=True, runs="first")
     Path("clips").mkdir()

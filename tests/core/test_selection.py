@@ -87,5 +87,5 @@ def test_a_method_without_the_swept_setting_runs_once_and_sees_no_label(own, rul
     own.write_text(f'{own.read_text()}[delta]\nrule = "{rule}"\nvalues = [0.3, 0.7]\n')
     swept = vsbench.run("contrastive", own)
     assert swept.f_score.tolist() == plain.f_score.tolist()
-    assert not swept.uses_test_labels[0]
+    assert swept.labels[0] == "none"
     assert len(list(Path("runs/jobs").iterdir())) == 2  # one for each fold, as the method is deterministic

@@ -62,7 +62,7 @@ def test_a_delta_chosen_on_test_labels_says_so_and_never_ranks(cli, plugin, own)
     assert "8 jobs to run, 4 already" in err
     assert "mine (test labels)" in out
     table = vsbench.compare(protocol="sweep.toml").set_index("method")
-    assert table.uses_test_labels.tolist() == [False] * 7 + [True]
+    assert table.labels.tolist() == ["none"] * 7 + ["test"]
     assert table.loc[["mine"], "rank"].isna().all()
     assert table.f_score["mine"] > fixed.f_score[0]
     for suffix in ("csv", "json", "md", "tex", "html"):

@@ -20,7 +20,7 @@ def board(results):
 def test_csv_json_and_markdown(board, results, names):
     board("csv")
     table, records = pd.read_csv("board.csv"), json.loads(board("json"))
-    promised = "method protocol settings features seeds folds uses_test_labels f_score f_sd f_shifted"
+    promised = "method protocol settings features seeds folds labels f_score f_sd f_shifted"
     assert {*promised.split(), "f_oracle", "tau", "rho", "train_seconds"} <= set(table.columns)
     assert [row["f_score"] for row in records] == vsbench.compare(runs=results / "runs").f_score.tolist()
     assert table.f_score.tolist() == pytest.approx([row["f_score"] for row in records], rel=1e-14)

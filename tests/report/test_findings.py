@@ -100,7 +100,7 @@ def test_the_correction_counts_all_pairs_of_ranked_rows():
 def test_too_few_videos_get_no_interval_and_no_verdict():
     table = table_of(videos=2, a=(60, 0), b=(50, 0))
     assert findings(table)[0].endswith("a leads, but a test needs 5 videos, and there are only 2.")
-    assert [row[3] for row in standings(table, table.task.metrics).rows] == [
+    assert [row[3] for row in standings(table, table.task.headings).rows] == [
         "0.000",
         "0.000",
     ]  # tau follows F

@@ -11,8 +11,8 @@ from vsbench.report import blocks
 from vsbench.summarization import Summarization
 
 QUOTED = [
-    {"method": name, "figures": {"f_score": 99.0}, "notes": ["from Table 9"], "uses_test_labels": tuned}
-    for name, tuned in [("Theirs", False), ("Tuned", True)]
+    {"method": name, "figures": {"f_score": 99.0}, "notes": ["from Table 9"], "labels": labels}
+    for name, labels in [("Theirs", "none"), ("Tuned", "test")]
 ]
 
 

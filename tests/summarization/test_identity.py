@@ -110,7 +110,9 @@ def test_annotations_of_equally_long_videos(ids, tau, noted):
     Path("pair.toml").write_text("folds = 2")
     Path("ydata-anno.tsv").write_text(annotation_rows(dict(zip(ids, liking.values(), strict=True))))
     found = judge("pair.toml", "pair.h5")
-    assert found.score("market", liking["market"][0] / 5)["tau"] == pytest.approx(tau, abs=0.4 * noted + 1e-6)
+    assert found.case("market", liking["market"][0] / 5).ranks[0] == pytest.approx(
+        tau, abs=0.4 * noted + 1e-6
+    )
     assert any("taken in order" in note for note in found.notes) == noted
 
 

@@ -75,9 +75,9 @@ def test_an_export_scores_as_its_row_did_and_keeps_its_mark(mine, own, cli, refu
         row = mine(protocol)
         cli("export", "mine", "--protocol", protocol, "--out", f"out.{suffix}")
         back = vsbench.score(f"out.{suffix}", "back", protocol, runs="elsewhere")
-        same = [*FIGURES, "uses_test_labels", "chosen_deltas"]
+        same = [*FIGURES, "labels", "chosen_deltas"]
         assert back[same].equals(row[same])
-    assert back.uses_test_labels.item()
+    assert back.labels.item() == "test"
     assert "chosen under sweep" in refused("score", f"out.{suffix}", "--name", "x", "--protocol", own)
 
 

@@ -143,7 +143,6 @@ def test_only_rows_that_saw_no_label_rank_and_any_two_can_be_tested(split, cli):
     table = vsbench.compare(["taught", "tuned", "plain"], out=["board.md"])
     assert table.labels.tolist() == ["none", "validation", "training"]
     assert table["rank"].notna().tolist() == [True, False, False]
-    assert not table.uses_test_labels.any()
     assert "taught (training labels)" in Path("board.md").read_text()
     vsbench.table(["taught", "plain"], out="paper.md")
     assert "Supervised" in Path("paper.md").read_text()
@@ -151,9 +150,9 @@ def test_only_rows_that_saw_no_label_rank_and_any_two_can_be_tested(split, cli):
 
     copy = vsbench.score(vsbench.export("taught", "taught.h5"), "copy", split)
     assert copy.labels[0] == "training"
-    assert vsbench.score(
-        vsbench.export("plain", "plain.h5"), "theirs", split, labels="test"
-    ).uses_test_labels[0]
+    assert (
+        vsbench.score(vsbench.export("plain", "plain.h5"), "theirs", split, labels="test").labels[0] == "test"
+    )
 
 
 def test_without_validation_videos_the_last_checkpoint_counts(own):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 _TAKEN = re.compile(
-    r"method|protocol|(all_)?settings|features|kind|streams|labels|uses_test_labels|variant|seeds|folds?|rank"
+    r"method|protocol|(all_)?settings|features|kind|streams|labels|variant|seeds|folds?|rank"
     r"|single_run|videos?|name|category|notes|synthetic|splits|protocol_version|data|table|command|versions"
     r"|commit|device|precision|hardware|chosen_\w+|(train|score)_seconds|parameters|multiply_adds"
     r"|score_bytes|change|tail_\w+|regret_auc|monotonicity|total_variation|interval|checkpoint"
@@ -26,6 +26,7 @@ class Metric:
     heading: str = ""
     """A short title for tables. The default is the name."""
     task: str = "summary"
+    """The task that `vsbench_metrics` adds it to. Those in a Task's own `metrics` need none."""
     decimals: int = 3
     baseline: Callable[[Any], float] | None = None
     """Makes the metric a percentage: 100 x a fold's mean of `compute` / its mean of this."""

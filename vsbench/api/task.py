@@ -8,6 +8,9 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from vsbench.api.metric import Metric
 from vsbench.io.arrays import LazyArray
 from vsbench.io.errors import UserError
 
@@ -74,16 +77,12 @@ class Judge(ABC):
     notes: Sequence[str] = ()
 
     @abstractmethod
-    def curve(self, key: str, predictions: Any) -> Array:
-        """(checkpoints,) the task's first metric on one item, given its prediction at each checkpoint."""
-
-    @abstractmethod
-    def score(self, key: str, prediction: Any) -> dict[str, float]:
-        """Every metric for one prediction, with NaN for those that the labels can't give."""
-
     def case(self, key: str, prediction: Any) -> Any:
-        """What a plugin's Metric gets for one prediction. It should hold the item's labels too."""
-        return prediction
+        """What each Metric gets for one item's prediction. It should hold the item's labels too."""
+
+    def curve(self, key: str, predictions: Any) -> Array | None:
+        """(checkpoints,) the task's first metric, if it is quicker to score all of an item's at once."""
+        return None
 
     def category(self, key: str) -> str:
         """The item's category, if the dataset has any."""
@@ -117,12 +116,10 @@ class Task(ABC):
     """A kind of problem, such as summarizing or titling. It reads datasets and makes their judges."""
 
     name: str
-    metrics: Mapping[str, str]
-    """Maps each main metric's column to a short heading. Rows rank on the first, and higher is better."""
+    metrics: Sequence[Metric]
+    """The main ones, which every table shows. Rows rank on the first, and higher is better."""
     stem: str
     """The prefix of the first metric's other columns. "f" gives f_sd, f_oracle, f_low and f_high."""
-    definitions: Mapping[str, str] = {}
-    """What each metric means, in a sentence or two, for readers of the HTML page."""
     controls: Sequence[str] = ()
     """Metrics that only put another one in context. No row is called the best in them."""
     blind: Sequence[str] = ()
@@ -130,16 +127,27 @@ class Task(ABC):
     supervised: bool = False
     """Whether training items carry their own labels. If so, rows that saw training labels rank too."""
 
+    @property
+    def headings(self) -> dict[str, str]:
+        """Each main metric's heading, by its name."""
+        return {each.name: each.heading or each.name for each in self.metrics}
+
+    def curve(self, judge: Judge, key: str, predictions: Any) -> Array:
+        """(checkpoints,) the first metric on one item, given its prediction at each checkpoint."""
+        if (at_once := judge.curve(key, predictions)) is not None:
+            return at_once
+        return np.array([self.metrics[0].compute(judge.case(key, each)) for each in predictions], float)
+
     def column(self, metric: str, figure: str) -> str:
         """The column for a metric's "sd", "low", "high", "p_value" or "tied_with_best", such as tau_low."""
-        if metric != next(iter(self.metrics)):
+        if metric != self.metrics[0].name:
             return f"{metric}_{figure}"
         return figure if figure in ("p_value", "tied_with_best") else f"{self.stem}_{figure}"
 
     @property
     def contested(self) -> list[str]:
         """The metrics in which rows are tested against the best."""
-        return [metric for metric in self.metrics if metric not in self.controls]
+        return [metric for metric in self.headings if metric not in self.controls]
 
     def describe(self, protocol: Protocol) -> str:
         """What methods are asked to do under this protocol, for readers of the HTML page."""
@@ -206,5 +214,5 @@ class Task(ABC):
         return None
 
     def published(self, protocol: Protocol) -> list[dict[str, Any]]:
-        """Rows quoted from papers, each with a `method`, `figures`, `notes` and `uses_test_labels`."""
+        """Rows quoted from papers, each with a `method`, `figures`, `notes` and the `labels` that it saw."""
         return []

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from vsbench.api import Dataset, Judge, Task
 from vsbench.api.protocol import Protocol
+from vsbench.api.task import Dataset, Judge, Task
 from vsbench.core.protocol_loader import load_protocol
 from vsbench.core.registry import get_task
 from vsbench.core.split_files import read_splits

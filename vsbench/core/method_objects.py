@@ -15,7 +15,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from vsbench.api import Method
+from vsbench.api.method import Method
 from vsbench.api.weights import as_array, is_tensor
 from vsbench.core.registry import registered
 from vsbench.io.files import digest

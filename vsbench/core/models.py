@@ -6,13 +6,14 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from vsbench.api import Checkpoint, Context, Method, Video, Weights
-from vsbench.api.context import check_hardware
-from vsbench.api.method import Seen
+from vsbench.api.context import Context, check_hardware
+from vsbench.api.method import Checkpoint, Method, Seen
 from vsbench.api.task import Stream
+from vsbench.api.video import Video
 from vsbench.api.weights import as_given
 from vsbench.core import settings
 from vsbench.core.registry import get_method, get_task, labels_seen, registry, upgraded, use_method
+from vsbench.io.arrays import Weights
 from vsbench.io.errors import UserError, user_errors
 from vsbench.io.files import Location, check_format
 from vsbench.io.tensor_files import read_tensors, write_tensors

@@ -10,8 +10,10 @@ from typing import Any
 
 import pluggy
 
-from vsbench.api import Method, Metric, Task, hooks
-from vsbench.api.method import Seen
+from vsbench.api import hooks
+from vsbench.api.method import Method, Seen
+from vsbench.api.metric import Metric
+from vsbench.api.task import Task
 from vsbench.io.errors import UserError, unknown, user_errors
 
 
@@ -57,9 +59,11 @@ def registry() -> Registry:
             continue
         for kind, name, value in added:
             found.entries[kind].setdefault(name, []).append(Registration(value, package, point.module))
+    tasks = [entry.value for entries in found.entries["task"].values() for entry in entries]
     for name, rivals in found.entries["metric"].items():
         # Every command needs every metric, so a clash leaves the newcomers out and stops nothing.
-        kept = rivals if len(rivals) == 1 else [each for each in rivals if each.package == "vsbench"]
+        taken = len(rivals) > 1 or any(name in task.headings for task in tasks)
+        kept = [each for each in rivals if each.package == "vsbench" or not taken]
         found.failures += [
             f"The metric '{name}' of {each.package} was left out: another metric has that name."
             for each in rivals
@@ -76,9 +80,13 @@ def offered_by(plugin: object) -> list[tuple[str, str, Any]]:
     manager.register(plugin)
     manager.check_pending()
     hook = manager.hook
+    tasks = [each for group in hook.vsbench_tasks() for each in group]
+    for task in tasks:
+        if not (task.metrics and all(isinstance(each, Metric) for each in task.metrics)):
+            raise TypeError(f"the metrics of the task '{task.name}' must be a list of vsbench.Metric")
     return [
         *(("method", each.name, each) for group in hook.vsbench_methods() for each in group),
-        *(("task", each.name, each) for group in hook.vsbench_tasks() for each in group),
+        *(("task", each.name, each) for each in tasks),
         *(("metric", each.name, each) for group in hook.vsbench_metrics() for each in group),
         *(("reader", each.name, each) for group in hook.vsbench_datasets() for each in group),
         *(("protocol", Path(each).stem, each) for group in hook.vsbench_protocols() for each in group),
@@ -118,16 +126,20 @@ def registered(kind: str) -> list[Registration]:
     return [entry for entries in registry().entries[kind].values() for entry in entries]
 
 
-def metrics_of(task: str) -> dict[str, Metric]:
-    """The metrics that plugins add to a task, with vsbench's own first."""
+def all_metrics() -> list[Metric]:
+    main = [each for entry in registered("task") for each in entry.value.metrics]
+    return [*main, *(entry.value for entry in registered("metric"))]
+
+
+def metrics_of(task: Task) -> dict[str, Metric]:
+    """The task's main metrics, then those that vsbench adds to it, then those of other plugins."""
     entries = sorted(registered("metric"), key=lambda entry: entry.package != "vsbench")
-    return {entry.value.name: entry.value for entry in entries if entry.value.task == task}
+    added = [entry.value for entry in entries if entry.value.task == task.name]
+    return {each.name: each for each in (*task.metrics, *added)}
 
 
 def headings_of(task: Task) -> dict[str, str]:
-    """Every metric's heading by its name. The task's main metrics come first."""
-    added = {name: each.heading or name for name, each in metrics_of(task.name).items()}
-    return {**task.metrics, **added, **task.metrics}
+    return {name: each.heading or name for name, each in metrics_of(task).items()}
 
 
 def all_methods() -> list[Method]:

@@ -11,8 +11,7 @@ from collections.abc import Callable, Iterable, Mapping
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from vsbench.api import Rule
-from vsbench.api.method import VALIDATION_SCORE, Seen
+from vsbench.api.method import VALIDATION_SCORE, Rule, Seen
 
 FALLBACK_DELTA = 0.5
 LARGEST_RATIO = 1.5

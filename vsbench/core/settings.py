@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, get_origin, get_type_hints
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from vsbench.api import Method
+from vsbench.api.method import Method
 from vsbench.io.errors import UserError, unknown, user_errors
 
 MAX_JOBS = 10_000

@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from vsbench.api import Checkpoint, Context, Dataset, Method, Rule, Task, Weights
-from vsbench.api.method import VALIDATION_SCORE
+from vsbench.api.context import Context
+from vsbench.api.method import VALIDATION_SCORE, Checkpoint, Method, Rule
+from vsbench.api.task import Dataset, Task
 from vsbench.api.weights import is_state_dict, snapshot
 from vsbench.core.models import ModelCard
 from vsbench.core.registry import get_task
 from vsbench.core.selection import Candidate, checkpoint_rule, select
+from vsbench.io.arrays import Weights
 from vsbench.io.errors import UserError
 from vsbench.media import backbone_name
 

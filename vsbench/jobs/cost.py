@@ -5,7 +5,7 @@ import timeit
 import tracemalloc
 from typing import Any
 
-from vsbench.api import Checkpoint
+from vsbench.api.method import Checkpoint
 from vsbench.api.weights import as_array
 
 

@@ -7,8 +7,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from vsbench.api import Dataset, Task, Video
 from vsbench.api.protocol import Protocol
+from vsbench.api.task import Dataset, Task
+from vsbench.api.video import Video
 from vsbench.core.benchmark import Benchmark
 from vsbench.core.registry import get_task
 from vsbench.jobs.trainings import Training

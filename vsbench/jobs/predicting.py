@@ -6,8 +6,9 @@ from contextlib import ExitStack
 from tempfile import SpooledTemporaryFile
 from typing import Any
 
-from vsbench.api import Checkpoint, Context, Task
-from vsbench.api.context import global_draws
+from vsbench.api.context import Context, global_draws
+from vsbench.api.method import Checkpoint
+from vsbench.api.task import Task
 from vsbench.fitting.checkpoints import Chosen, predict, stats_of
 from vsbench.io.files import digest
 from vsbench.store.results import Result

@@ -8,9 +8,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vsbench.api import Checkpoint, Context, Method
-from vsbench.api.context import Progress, seed_globals
-from vsbench.api.method import VALIDATION_SCORE
+from vsbench.api.context import Context, Progress, seed_globals
+from vsbench.api.method import VALIDATION_SCORE, Checkpoint, Method
 from vsbench.core.models import UNKNOWN_BACKBONE, save_model
 from vsbench.core.registry import offered_by
 from vsbench.core.settings import configure, output_paths

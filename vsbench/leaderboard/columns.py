@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
 
-from vsbench.api import Task
+from vsbench.api.task import Task
 from vsbench.leaderboard.rows import Paired, Row
 
 CHOICES = ("chosen_deltas", "chosen_epochs")
@@ -45,7 +45,7 @@ def columns(
         return getattr(named_pair.get(row, row.standing.against_best).get(metric), part, None)
 
     found: dict[str, Column] = {"seeds": lambda row: row.seeds, "folds": lambda row: row.folds}
-    found |= means(task.metrics) | statistics(first, "sd", "oracle", "low", "high")
+    found |= means(task.headings) | statistics(first, "sd", "oracle", "low", "high")
     found |= {"rank": lambda row: row.standing.rank, **statistics(first, "tied_with_best", "p_value")}
     found |= means(metrics)
     found["chosen_deltas"] = lambda row: row.choices(lambda job, _: job.swept)

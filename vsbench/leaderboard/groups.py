@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
-from vsbench.api import Task
 from vsbench.api.protocol import Protocol
+from vsbench.api.task import Task
 from vsbench.core.registry import get_task, headings_of
 from vsbench.io.files import digest
 from vsbench.leaderboard.entries import Entry, entries

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from vsbench.api import Array
+from vsbench.io.arrays import Array
 from vsbench.leaderboard.measuring import ratio_parts
 from vsbench.leaderboard.remembered_tests import remembered
 from vsbench.leaderboard.statistics import Estimate, interval

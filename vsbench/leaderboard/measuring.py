@@ -1,10 +1,11 @@
-"""Computes every metric of one prediction: the judge's own, and those that plugins add."""
+"""Computes every metric of one prediction."""
 
 import math
 from collections.abc import Mapping
 from typing import Any
 
-from vsbench.api import Judge, Metric
+from vsbench.api.metric import Metric
+from vsbench.api.task import Judge
 
 
 def ratio_parts(metric: str) -> tuple[str, str]:
@@ -16,10 +17,8 @@ def measure(
     judge: Judge, metrics: Mapping[str, Metric], key: str, prediction: Any, faults: dict[str, str]
 ) -> dict[str, float]:
     """A metric that fails gets NaN, and its first error goes into `faults`. The others still count."""
-    values, case = judge.score(key, prediction), judge.case(key, prediction)
+    values, case = dict[str, float](), judge.case(key, prediction)
     for name, metric in metrics.items():
-        if name in values:
-            continue
         try:
             values[name] = value = _number(metric.compute(case))
             if metric.baseline:

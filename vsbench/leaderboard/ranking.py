@@ -7,8 +7,8 @@ from typing import get_args
 
 import numpy as np
 
-from vsbench.api import Task
 from vsbench.api.method import Seen
+from vsbench.api.task import Task
 from vsbench.leaderboard.remembered_tests import remembered
 from vsbench.leaderboard.rows import Paired, Row, Standing
 from vsbench.leaderboard.statistics import paired_test
@@ -41,7 +41,7 @@ def ranked(rows: Sequence[Row], task: Task) -> list[Row]:
     A row competes if it is complete, covers every fold that any row does, keeps to the budget, saw no label
     (or in a supervised task, no test label), and is not a variant.
     """
-    first = next(iter(task.metrics))
+    first = task.metrics[0].name
     apart = [row for row in rows if row.labels == "test" or (row.labels != "none" and not task.supervised)]
     entrants = [row for row in rows if row.scores.folds and row.kind != "human"]
     folds = {fold for row in entrants for fold in row.scores.folds}

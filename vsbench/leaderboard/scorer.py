@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from vsbench.api import Judge
 from vsbench.api.method import VALIDATION_SCORE
+from vsbench.api.task import Judge
 from vsbench.core.benchmark import Benchmark
 from vsbench.core.cache import Cache, Cached
 from vsbench.core.registry import metrics_of, registered
@@ -102,15 +102,16 @@ class Scorer:
             return False
 
     def _score(self, request: Request, job: Job, keys: list[str]) -> JobScores:
-        result, judge, metrics = self.store.read(job), self.judge, metrics_of(self.benchmark.task.name)
+        result, judge, task = self.store.read(job), self.judge, self.benchmark.task
+        metrics = metrics_of(task)
         chosen = chosen_checkpoint(request.applied_rule, result.stats)
         curves, items, levels, lengths, over_budget = [], {}, [], [], []
         faults: dict[str, str] = {}
         maybe_summaries = request.imported and "read_as" not in result.provenance
         for key, each in zip(keys, result.predictions, strict=True):  # once, as they may be read from disk
             items[key] = measure(judge, metrics, key, each[chosen], faults)
-            first = items[key][next(iter(self.benchmark.task.metrics))]
-            curves.append(judge.curve(key, each) if len(each) > 1 else np.array([first]))
+            first = items[key][task.metrics[0].name]
+            curves.append(task.curve(judge, key, each) if len(each) > 1 else np.array([first]))
             if isinstance(each, np.ndarray):
                 levels.append(each[[0, chosen]].mean(1))
             if (share := judge.length(key, each[chosen])) is not None:
@@ -148,5 +149,5 @@ class Scorer:
     @cached_property
     def _cache(self) -> Cache:
         plugins = self.manifests.plugins | {entry.module for entry in registered("metric")}
-        key = [self.manifests.key, *metrics_of(self.benchmark.task.name)]
+        key = [self.manifests.key, *metrics_of(self.benchmark.task)]
         return Cache(self.store.cache, key, plugins, self.benchmark.files)

@@ -122,9 +122,9 @@ def _notes_on_runs(row: Row, request: Request) -> Iterator[str]:
         yield f"unranked: over the budget on {over} video{'s' * (over > 1)}"
 
 
-def quoted_row(figures: Mapping[str, Any], uses_test_labels: bool = False, **fields: Any) -> Row:
+def quoted_row(figures: Mapping[str, Any], **fields: Any) -> Row:
     """From one of `Task.published`."""
-    return Row(**{"labels": "test" if uses_test_labels else "none", **fields}, kind="quoted", quoted=figures)
+    return Row(**fields, kind="quoted", quoted=figures)
 
 
 def human_row(scorer: Scorer, folds: Iterable[int]) -> Row | None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vsbench.api import Array
+from vsbench.io.arrays import Array
 
 TAIL = 20
 

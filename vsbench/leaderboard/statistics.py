@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vsbench.api import Array
+from vsbench.io.arrays import Array
 
 LEVEL = 0.05
 FEWEST_UNITS = 5

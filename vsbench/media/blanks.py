@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vsbench.api import Array
+from vsbench.io.arrays import Array
 from vsbench.media.scan import BLEND_SECONDS, Scan
 
 _LEAST_CONTRAST = 2

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from vsbench.api import Array, Video
 from vsbench.api.context import Progress
+from vsbench.api.video import Video
+from vsbench.io.arrays import Array
 from vsbench.media.scan import Scan, Thumbnails
 from vsbench.summarization.shots import shots_from_cuts
 

@@ -13,8 +13,8 @@ import av
 import numpy as np
 from PIL import Image
 
-from vsbench.api import Array
 from vsbench.api.context import Progress
+from vsbench.io.arrays import Array
 from vsbench.io.errors import UserError
 from vsbench.media.containers import opened, packets
 from vsbench.media.display import Size, ordinary_colours, rgb_chain, shown_size

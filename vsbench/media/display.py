@@ -8,7 +8,7 @@ import numpy as np
 from av.video.reformatter import ColorPrimaries, ColorRange, ColorTrc
 from PIL import Image, ImageFilter
 
-from vsbench.api import Array
+from vsbench.io.arrays import Array
 from vsbench.media.filters import filtered
 
 Size = tuple[int, int]

@@ -10,9 +10,9 @@ import numpy as np
 import torch
 from torch import nn
 
-from vsbench.api import Array, Context
+from vsbench.api.context import Context
 from vsbench.compute import dtype_of, tensor
-from vsbench.io.arrays import unit_length
+from vsbench.io.arrays import Array, unit_length
 from vsbench.io.errors import UserError, unknown, user_errors
 from vsbench.media import backbone_name
 from vsbench.media.decode import Clip

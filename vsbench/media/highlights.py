@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from vsbench.api import Array, Video
+from vsbench.api.video import Video
+from vsbench.io.arrays import Array
 from vsbench.media.blanks import runs, unwatchable
 from vsbench.media.cuts import hard_cuts
 from vsbench.media.decode import ROUNDING, Clip

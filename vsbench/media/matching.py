@@ -6,7 +6,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from vsbench.api import Array
+from vsbench.io.arrays import Array
 from vsbench.io.errors import UserError, user_errors
 from vsbench.io.files import file_digest
 from vsbench.io.hdf5 import open_hdf5

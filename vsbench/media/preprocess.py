@@ -3,7 +3,8 @@
 import math
 from collections.abc import Callable
 
-from vsbench.api import Array, Video
+from vsbench.api.video import Video
+from vsbench.io.arrays import Array
 from vsbench.io.errors import UserError
 from vsbench.media.decode import Clip
 from vsbench.summarization.datasets.fields import MAX_STEPS

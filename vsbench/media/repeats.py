@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from vsbench.api import Array
+from vsbench.io.arrays import Array
 
 _SHARE = 0.25
 """Near-duplicates are this share of the video's mean cosine distance apart, at most, within _LIMITS."""

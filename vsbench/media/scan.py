@@ -8,7 +8,7 @@ import av
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
-from vsbench.api import Array
+from vsbench.io.arrays import Array
 from vsbench.media.decode import Clip
 
 BLEND_SECONDS = 0.2

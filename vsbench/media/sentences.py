@@ -9,9 +9,9 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 from transformers.utils import cached_file, logging
 
-from vsbench.api import Array, Context
+from vsbench.api.context import Context
 from vsbench.compute import dtype_of
-from vsbench.io.arrays import unit_length
+from vsbench.io.arrays import Array, unit_length
 from vsbench.io.errors import UserError, user_errors
 
 BATCH = 64

@@ -8,7 +8,7 @@ from functools import partial
 import av
 import numpy as np
 
-from vsbench.api import Array
+from vsbench.io.arrays import Array
 from vsbench.media.containers import opened, packets
 from vsbench.media.decode import Clip
 from vsbench.media.filters import filtered

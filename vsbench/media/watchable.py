@@ -8,7 +8,8 @@ import math
 
 import numpy as np
 
-from vsbench.api import Array, Video
+from vsbench.api.video import Video
+from vsbench.io.arrays import Array
 from vsbench.media.blanks import runs
 from vsbench.media.decode import ROUNDING
 from vsbench.media.repeats import Repeats

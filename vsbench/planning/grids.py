@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any
 
-from vsbench.api import Method
+from vsbench.api.method import Method
 from vsbench.api.protocol import Protocol
 from vsbench.core import settings
 from vsbench.core.registry import registry

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from vsbench.api import Dataset, Task
-from vsbench.api.task import Stream
+from vsbench.api.task import Dataset, Stream, Task
 from vsbench.core.benchmark import Benchmark
 from vsbench.core.cache import Cache, Cached
 from vsbench.core.registry import registered, registry

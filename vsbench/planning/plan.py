@@ -9,7 +9,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from vsbench.api import Method
+from vsbench.api.method import Method
 from vsbench.api.protocol import Protocol
 from vsbench.core import settings
 from vsbench.core.registry import registry

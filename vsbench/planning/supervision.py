@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 
-from vsbench.api import Fold, Judge
+from vsbench.api.task import Fold, Judge
 from vsbench.core.benchmark import Benchmark
 from vsbench.io.files import digest
 
@@ -40,8 +41,9 @@ class Supervision:
     def score(self, predictions: Sequence[Any]) -> float:
         """The first metric of one prediction for each validation item."""
         assert self.judge
+        curve = partial(self.benchmark.task.curve, self.judge)
         return fmean(
-            self.judge.curve(key, each[None] if isinstance(each, np.ndarray) else [each])[0]
+            curve(key, each[None] if isinstance(each, np.ndarray) else [each])[0]
             for key, each in zip(self.fold.validation, predictions, strict=True)
         )
 

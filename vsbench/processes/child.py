@@ -14,7 +14,7 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import IO, Any, NamedTuple, NoReturn
 
-from vsbench.api import Method
+from vsbench.api.method import Method
 from vsbench.io.errors import JobsFailed, UserError
 
 

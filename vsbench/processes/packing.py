@@ -8,7 +8,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from vsbench.api import Array
+from vsbench.io.arrays import Array
 
 Arrays = dict[int, Array]
 """By their `id` in the launcher, which must keep them alive for as long as the server has them."""

@@ -14,7 +14,8 @@ from functools import partial
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from vsbench.api import Array, Method
+from vsbench.api.method import Method
+from vsbench.io.arrays import Array
 from vsbench.processes.child import Channel, Work, work_and_exit
 from vsbench.processes.packing import Arrays, unpack
 

@@ -5,8 +5,8 @@ from contextlib import closing
 from functools import partial
 from typing import Any, TypeVar
 
-from vsbench.api import Method
 from vsbench.api.context import Progress, seed_globals
+from vsbench.api.method import Method
 from vsbench.core.registry import registry, use_method
 from vsbench.processes.child import Channel, Failure, Unpack, Work
 from vsbench.processes.resources import worker_environments

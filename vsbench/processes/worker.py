@@ -13,7 +13,7 @@ from typing import IO, Any
 
 import psutil
 
-from vsbench.api import Method
+from vsbench.api.method import Method
 from vsbench.core.method_objects import copy_of
 from vsbench.io.errors import user_errors
 from vsbench.processes.child import Channel, Failure, Work, work_and_exit

@@ -23,7 +23,7 @@ def findings(table: Table) -> list[str]:
     outcomes = defaultdict(list)
     for metric in table.task.contested:
         if len(ranked := contenders(table.rows, metric)) > 1:
-            outcomes[_verdict(table, ranked, metric)].append(table.task.metrics[metric])
+            outcomes[_verdict(table, ranked, metric)].append(table.task.headings[metric])
     return [f"In {listing(headings)}, {outcome}" for outcome, headings in outcomes.items()]
 
 

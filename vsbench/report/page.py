@@ -74,14 +74,14 @@ class Section:
     def columns(self, rows: Sequence[Row]) -> dict[str, str]:
         task = self.table.task
         first, *others = [*task.contested, *task.controls]
-        columns = {first: task.metrics[first], f"{task.stem}_sd": "SD"}
-        columns |= {name: task.metrics[name] for name in others} | {f"{task.stem}_oracle": "oracle"}
+        columns = {first: task.headings[first], f"{task.stem}_sd": "SD"}
+        columns |= {name: task.headings[name] for name in others} | {f"{task.stem}_oracle": "oracle"}
         return {name: heading for name, heading in columns.items() if self.table.filled(name, rows)}
 
     def rankings(self) -> Iterator[tuple[str, str]]:
         for metric in self.table.task.contested:
             if rows := [row for row in self.measured if row.has(metric)][:RANKED]:
-                yield self.table.task.metrics[metric], picture(plots.ranking, self.table, rows, [metric])
+                yield self.table.task.headings[metric], picture(plots.ranking, self.table, rows, [metric])
 
     @cached_property
     def trained(self) -> list[Row]:
@@ -104,7 +104,7 @@ class Section:
     @cached_property
     def by_video(self) -> list[tuple[Row, dict[str, float]]]:
         """The first metric of each item, for the featured rows and the annotators."""
-        metric = next(iter(self.table.task.metrics))
+        metric = self.table.task.metrics[0].name
         rows = self.featured + [row for row in self.measured if row.kind == "human"]
         units = [(row, row.scores.units(metric)) for row in rows]
         return [(row, dict(zip(each.keys, each.values.mean(0), strict=True))) for row, each in units]
@@ -116,7 +116,7 @@ class Section:
         return sorted(keys, key=lambda key: (-first.get(key, -np.inf), natural_key(key)))
 
     def videos(self) -> list[Video]:
-        metric, listed = next(iter(self.table.task.metrics)), evenly(self.order, LISTED_VIDEOS)
+        metric, listed = self.table.task.metrics[0].name, evenly(self.order, LISTED_VIDEOS)
         chosen = evenly(listed, max(LEAST_VIDEOS, int(VIDEOS * self.share)))
         examples = series.examples(self.table, self.featured, chosen)
         draw = partial(plots.scores, titled=self.table.synthetic)  # a heading names each video already
@@ -136,7 +136,7 @@ class Section:
         task, request, figure = self.table.task, row.request, partial(self.table.figure, row)
         run = {name: figure(name) for name in ("seeds", "folds", *CHOICES)}
         run |= {"checkpoint": str(request.rule), "data": Path(request.data).name}
-        tests = {task.metrics[name]: figure(task.column(name, "p_value")) for name in task.contested}
+        tests = {task.headings[name]: figure(task.column(name, "p_value")) for name in task.contested}
         groups = {
             "Settings": {
                 name: json.dumps(value, ensure_ascii=False) for name, value in request.settings.items()

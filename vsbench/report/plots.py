@@ -153,7 +153,7 @@ def _fewer_folds(table: Table, rows: Sequence[Row]) -> list[str]:
 
 
 def _first_metric(table: Table, row: Row) -> float:
-    return row.mean(next(iter(table.task.metrics)))
+    return row.mean(table.task.metrics[0].name)
 
 
 def _fix_height(figure: Figure, inches: float) -> None:
@@ -179,7 +179,7 @@ def _lines_panel(
     labels = [_wrap(name, width - 1) for name in lines]
     _fix_height(figure, below + FOOT + high + 0.05 + sum(0.15 + LINE * each.count("\n") for each in labels))
     axes = _panel(figure, (MARGIN, below + FOOT, width - MARGIN - 0.08, high), across)
-    axes.set_ylabel(f"test {next(iter(table.task.metrics.values()))}")
+    axes.set_ylabel(f"test {next(iter(table.task.headings.values()))}")
     for index, series in enumerate(lines.values()):
         _line(axes, index, series)
     axes.legend(axes.lines, labels, loc="lower left", bbox_to_anchor=(0, 1), borderpad=0, handlelength=3)

@@ -57,7 +57,7 @@ def prediction_records(
 
 def curve_records(row: StoredRow, runs: Sequence[Run]) -> Iterator[Record]:
     """One record for each value that a run logged or reported, and for each checkpoint's test figure."""
-    test = f"test_{next(iter(row.table.task.metrics))}"
+    test = f"test_{row.table.task.metrics[0].name}"
     for run in runs:
         figures = zip(run.result.stats, row.scorer.score(row.request, run.job).curve, strict=True)
         fit = [{**stats, test: figure, "epoch": epoch} for epoch, (stats, figure) in enumerate(figures)]

@@ -24,7 +24,6 @@ def _identity(table: Table, row: Row) -> dict[str, Any]:
         "kind": row.kind,
         "streams": ",".join(row.request.streams) if row.request else "",
         "labels": row.labels,
-        "uses_test_labels": row.labels == "test",
         "variant": row.variant,
         "single_run": row.single_run,
     }

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vsbench.api import Array
+from vsbench.io.arrays import Array
 from vsbench.leaderboard.rows import Row
 from vsbench.leaderboard.tables import Table
 from vsbench.report.text import number, row_title
@@ -54,7 +54,7 @@ def sweep(table: Table, row: Row) -> Series | None:
     """The first metric against delta, from a protocol's sweep or from rows that differ in delta alone."""
     assert table.scorer
     runs: dict[tuple[int, int], dict[float, float]] = defaultdict(dict)
-    metric, setting = next(iter(table.task.metrics)), table.protocol.sweep.setting
+    metric, setting = table.task.metrics[0].name, table.protocol.sweep.setting
     for other in table.rows:
         if other.chosen and other.request and apart_from_delta(table, other) == apart_from_delta(table, row):
             for job in other.request.jobs:
@@ -95,7 +95,7 @@ def examples(
                     for name in table.task.contested[:2]
                 }
                 figures = ", ".join(
-                    f"{table.task.metrics[name]} {text}" for name, text in values.items() if text
+                    f"{table.task.headings[name]} {text}" for name, text in values.items() if text
                 )
                 label = f"{row_title(row)}: {figures} (fold {job.fold}, seed {job.seed})"
                 found[key][label] = predictions[key]

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from vsbench.core.registry import metrics_of, registry
+from vsbench.core.registry import all_metrics, metrics_of
 from vsbench.leaderboard.columns import CHOICES, COST, STABILITY
 from vsbench.leaderboard.ranking import contenders
 from vsbench.leaderboard.rows import Row
@@ -40,8 +40,7 @@ def number(value: Any, name: str = "", sign: str = "", brief: bool = False) -> s
         return "0.0499"  # rounding must not carry it over the line
     if name in (*COST, *STABILITY, "p_value"):
         return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
-    known = registry().entries["metric"].get(name)
-    decimals = known[0].value.decimals if known else 2
+    decimals = next((each.decimals for each in all_metrics() if each.name == name), 2)
     return f"{value:{sign}z.{decimals - (brief and decimals == 2)}f}"
 
 
@@ -78,13 +77,13 @@ def row_title(row: Row) -> str:
 
 def shown_metrics(board: Leaderboard, table: Table) -> dict[str, str]:
     """The main metrics, and those that the protocol or the user adds."""
-    asked = {*table.task.metrics, *table.protocol.columns, *board.columns}
+    asked = {*table.task.headings, *table.protocol.columns, *board.columns}
     return {name: heading for name, heading in table.metrics.items() if name in asked}
 
 
 def standings(table: Table, metrics: Mapping[str, str]) -> TextTable:
     stem, (first, *others) = table.task.stem, metrics
-    columns = {first: table.task.metrics[first], "interval": "95%"}
+    columns = {first: table.task.headings[first], "interval": "95%"}
     columns |= {f"{stem}_sd": "SD", f"{stem}_oracle": "oracle"}
     columns |= {name: metrics[name] for name in others}
     cells = []
@@ -129,7 +128,7 @@ def _tests(table: Table) -> TextTable:
     metrics = [metric for metric in task.contested if any(row.has(metric) for row in table.rows)]
     headings, rows = ["method"], [[row_title(row)] for row in table.rows]
     for metric in metrics:
-        headings += [f"{task.metrics[metric]} 95%", f"{task.metrics[metric]} p"]
+        headings += [f"{task.headings[metric]} 95%", f"{task.headings[metric]} p"]
         for row, cells in zip(table.rows, rows, strict=True):
             p_value = table.figure(row, task.column(metric, "p_value"))
             cells += [interval(table, row, metric), number(p_value, "p_value")]
@@ -142,7 +141,7 @@ def other_metrics(table: Table) -> list[TextTable]:
     known = [
         name
         for name in table.metrics
-        if name not in table.task.metrics and any(row.has(name) for row in table.rows)
+        if name not in table.task.headings and any(row.has(name) for row in table.rows)
     ]
     found = []
     for names in (known[first : first + SIDE_BY_SIDE] for first in range(0, len(known), SIDE_BY_SIDE)):
@@ -158,7 +157,7 @@ def other_metrics(table: Table) -> list[TextTable]:
             ]
             for row in table.rows
         ]
-        metrics = metrics_of(table.task.name)
+        metrics = metrics_of(table.task)
         notes = [
             f"{table.metrics[name]}: {metrics[name].description}"
             for name in names

@@ -6,8 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from vsbench.api import Rule
-from vsbench.api.method import Seen
+from vsbench.api.method import Rule, Seen
 from vsbench.api.protocol import Protocol
 from vsbench.api.task import Stream
 

@@ -6,7 +6,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from vsbench.api import Array
+from vsbench.io.arrays import Array
 
 BLOCK = 2**23
 """How many scores are in memory at a time."""

@@ -9,7 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from vsbench.api import Array, Dataset, Judge, Metric, Reader, Task, Video, hookimpl, lazy
+from vsbench.api.hooks import hookimpl
+from vsbench.api.method import lazy
+from vsbench.api.metric import Metric
+from vsbench.api.reader import Reader
+from vsbench.api.task import Dataset, Judge, Task
+from vsbench.api.video import Video
+from vsbench.io.arrays import Array
 from vsbench.summarization.columns import MAIN, OTHERS
 
 if TYPE_CHECKING:
@@ -23,9 +29,8 @@ PROTOCOLS = _PACKAGE / "protocols" if (_PACKAGE / "protocols").is_dir() else _PA
 
 class Summarization(Task):
     name = "summary"
-    metrics = {each.name: each.heading or each.name for each in MAIN}  # noqa: RUF012
+    metrics = MAIN
     stem = "f"
-    definitions = {each.name: each.description for each in MAIN}  # noqa: RUF012
     controls = ("f_shifted", "tau_content")
     blind = ("random", "constant", "position", "short-shots", "early", "blind")
 
@@ -136,7 +141,7 @@ def vsbench_tasks() -> list[Task]:
 
 @hookimpl
 def vsbench_metrics() -> list[Metric]:
-    return [*MAIN, *OTHERS]
+    return OTHERS
 
 
 @hookimpl

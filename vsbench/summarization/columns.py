@@ -1,6 +1,6 @@
-"""The built-in metrics. They register as any plugin's would, and each gets a `Prediction`."""
+"""The built-in metrics. Each gets a `Prediction`."""
 
-from vsbench.api import Metric
+from vsbench.api.metric import Metric
 
 MAIN = [
     Metric(

@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from vsbench.api import Array, Video
 from vsbench.api.protocol import Protocol
+from vsbench.api.video import Video
+from vsbench.io.arrays import Array
 from vsbench.signals import blind_ranks, mean_ranks
 from vsbench.summarization.datasets.labels import Labels
 from vsbench.summarization.metrics.correlation import Annotators, MeanSummary

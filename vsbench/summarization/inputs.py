@@ -5,8 +5,8 @@ from collections.abc import Container, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from vsbench.api import Dataset, Fold
 from vsbench.api.protocol import Protocol
+from vsbench.api.task import Dataset, Fold
 from vsbench.io.arrays import is_copy
 from vsbench.io.errors import UserError, user_errors
 from vsbench.io.files import file_digest

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from vsbench.api import Array, Judge
 from vsbench.api.protocol import Protocol
+from vsbench.api.task import Judge
+from vsbench.io.arrays import Array
 from vsbench.io.files import digest
 from vsbench.summarization.columns import MAIN
 from vsbench.summarization.datasets.features import raise_problems
@@ -97,10 +98,6 @@ class SummaryJudge(Judge):
 
     def curve(self, key: str, predictions: Array) -> Array:
         return self.ground_truth[key].f_score(predictions)
-
-    def score(self, key: str, prediction: Array) -> dict[str, float]:
-        case = self.case(key, prediction)
-        return {each.name: float(each.compute(case)) for each in MAIN}
 
     def case(self, key: str, prediction: Array) -> Prediction:
         """The last one is kept, so that all metrics share one knapsack."""

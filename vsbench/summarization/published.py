@@ -49,5 +49,6 @@ def quoted_rows(protocol: Protocol) -> list[dict[str, Any]]:
         figures = dict(zip(("f_score", "f_sd", "tau", "rho"), own, strict=False), features="as published")
         notes = ["quoted from the TR-SUM paper's Table II"]
         notes += [f"delta chosen {tuned} on test labels"] if tuned else []
-        rows.append({"method": method, "uses_test_labels": bool(tuned), "notes": notes, "figures": figures})
+        labels = "test" if tuned else "none"
+        rows.append({"method": method, "labels": labels, "notes": notes, "figures": figures})
     return rows

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from vsbench.api import Array, Dataset, Fold, Video
-from vsbench.io.arrays import unit_length
+from vsbench.api.task import Dataset, Fold
+from vsbench.api.video import Video
+from vsbench.io.arrays import Array, unit_length
 from vsbench.summarization.datasets.fields import USUAL_STRIDE
 from vsbench.summarization.shots import shots_from_cuts
 

@@ -6,7 +6,7 @@ import math
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from vsbench.api import Array
+from vsbench.io.arrays import Array
 
 FRAMES_PER_SHOT = 150
 EXACT_STEPS = 1500

@@ -11,7 +11,8 @@ from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Affine2D
 
-from vsbench.api import Array, Video
+from vsbench.api.video import Video
+from vsbench.io.arrays import Array
 from vsbench.summarization.ground_truth import GroundTruth
 
 LEFT, RIGHT, BOTTOM = 0.34, 0.12, 0.42

@@ -7,7 +7,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
-from vsbench.api import Checkpoint, Context, Dataset, Method
+from vsbench.api.context import Context
+from vsbench.api.method import Checkpoint, Method
+from vsbench.api.task import Dataset
 from vsbench.api.weights import as_given
 from vsbench.core import settings
 from vsbench.core.registry import get_task, registry, use_method

@@ -72,7 +72,7 @@ def evaluate(
     if shapes != {()}:
         columns["checkpoint"] = np.tile(np.arange(each), len(pairs))
     table = pd.DataFrame(columns | dict(zip(("f_score", "tau", "rho"), values, strict=True)))
-    known = metrics_of("summary")
+    known = metrics_of(benchmark.task)
     for name in as_list(metrics):
         if name not in known:
             raise not_among("vsbench", "metric", name, known)

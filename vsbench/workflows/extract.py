@@ -11,8 +11,10 @@ from pathlib import Path
 
 import numpy as np
 
-from vsbench.api import Context, Video, Weights
+from vsbench.api.context import Context
+from vsbench.api.video import Video
 from vsbench.fitting.monitor import Monitor, TextMonitor
+from vsbench.io.arrays import Weights
 from vsbench.io.errors import UserError, require_extra
 from vsbench.io.files import Location, as_list, digest, file_digest, natural_key
 from vsbench.io.outputs import check_output

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import h5py
 
-from vsbench.api import Array, Context
+from vsbench.api.context import Context
 from vsbench.fitting.monitor import Monitor
+from vsbench.io.arrays import Array
 from vsbench.io.errors import UserError, require_extra, user_errors
 from vsbench.io.files import Location, atomic_path, file_digest
 from vsbench.io.hdf5 import open_hdf5

@@ -1,6 +1,6 @@
 """`vsbench methods` and `vsbench protocols`: what is installed."""
 
-from vsbench.api import Method
+from vsbench.api.method import Method
 from vsbench.api.protocol import Protocol
 from vsbench.core.protocol_loader import built_in, load_protocol
 from vsbench.core.registry import all_methods, get_method

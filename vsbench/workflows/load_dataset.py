@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from vsbench.api import Dataset
+from vsbench.api.task import Dataset
 from vsbench.core.benchmark import open_benchmark
 from vsbench.io.files import Location, as_paths
 

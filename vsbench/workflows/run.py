@@ -5,8 +5,8 @@ import sys
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
-from vsbench.api import Method
 from vsbench.api.context import check_hardware
+from vsbench.api.method import Method
 from vsbench.core.benchmark import Benchmark
 from vsbench.core.protocol_loader import load_protocol, origin_of
 from vsbench.core.registry import registry, use_method

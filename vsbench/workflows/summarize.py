@@ -9,13 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from vsbench.api import Array, Checkpoint, Context, Method, Video, lazy
-from vsbench.api.context import Progress
+from vsbench.api.context import Context, Progress
+from vsbench.api.method import Checkpoint, Method, lazy
+from vsbench.api.video import Video
 from vsbench.core.models import UNKNOWN_BACKBONE, Model
 from vsbench.core.registry import get_task, use_method
 from vsbench.core.settings import configure
 from vsbench.fitting.checkpoints import fit_chosen, predict
 from vsbench.fitting.monitor import Monitor, TextMonitor
+from vsbench.io.arrays import Array
 from vsbench.io.errors import UserError, require_extra, unknown, user_errors
 from vsbench.io.files import Location, as_list, atomic_path, format_for
 from vsbench.media import DEFAULT_BACKBONE, DEFAULT_METHOD, backbone_name

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from vsbench.api import Context, Dataset, Method
-from vsbench.api.context import Progress, check_hardware
+from vsbench.api.context import Context, Progress, check_hardware
+from vsbench.api.method import Method
+from vsbench.api.task import Dataset
 from vsbench.core.models import Model, save_model
 from vsbench.core.registry import get_task, use_method
 from vsbench.core.settings import configure, named_files, resolve, unused_streams

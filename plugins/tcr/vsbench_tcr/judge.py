@@ -1,13 +1,10 @@
 """Scores titles and covers against the test labels."""
 
-import math
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from vsbench import Array, Judge
+from vsbench import Judge
 from vsbench.io.files import digest
 from vsbench_tcr.rouge import rouge
 from vsbench_tcr.talks import read_lines
@@ -15,6 +12,18 @@ from vsbench_tcr.talks import read_lines
 
 def _plain(title: str) -> str:
     return " ".join(title.casefold().split())
+
+
+class Case(NamedTuple):
+    """What a Metric gets for one video."""
+
+    title: str
+    true_title: str
+    rouge: dict[str, float]
+    is_new: bool
+    """Whether training lacks the true title."""
+    cover: int | None
+    true_cover: int | None
 
 
 class TitleJudge(Judge):
@@ -27,15 +36,10 @@ class TitleJudge(Judge):
             count = f"{len(self.seen)} of the {len(self.lines)} test titles"
             self.notes = [f"{count} also occur in training. ROUGE on new titles leaves them out."]
 
-    def curve(self, key: str, predictions: Any) -> Array:
-        return np.array([self.score(key, each)["rougeL"] for each in predictions])
-
-    def score(self, key: str, prediction: Any) -> dict[str, float]:
-        line = self.lines[key]
-        cover = math.nan if line.cover_index is None else 100.0 * (prediction["cover"] == line.cover_index)
-        scores = rouge(line.title, prediction["title"])
-        new = {f"{name}_new": math.nan if key in self.seen else value for name, value in scores.items()}
-        return {**scores, **new, "cover_accuracy": cover}
+    def case(self, key: str, prediction: Any) -> Case:
+        line, title = self.lines[key], prediction["title"]
+        scores = rouge(line.title, title)
+        return Case(title, line.title, scores, key not in self.seen, prediction["cover"], line.cover_index)
 
     def name(self, key: str) -> str:
         return self.lines[key].title

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from vsbench import Dataset, Judge, Task, UserError
+from vsbench import Dataset, Judge, Metric, Task, UserError
 from vsbench.io.errors import require_extra
 from vsbench_tcr.config import LIBRARIES
 from vsbench_tcr.item import Talk
@@ -14,31 +15,41 @@ from vsbench_tcr.item import Talk
 if TYPE_CHECKING:
     from vsbench import Protocol
 
-HEADINGS = {
-    "rougeL": "R-L",
-    "rouge1": "R-1",
-    "rouge2": "R-2",
-    "cover_accuracy": "cover",
-    "rougeL_new": "new R-L",
-    "rouge1_new": "new R-1",
-    "rouge2_new": "new R-2",
+ROUGES = {
+    "L": "the longest sequence of words shared with the true title",
+    "1": "the words that the title shares with the true one",
+    "2": "the pairs of neighbouring words that the two titles share",
 }
-DEFINITIONS = {
-    "rougeL": "ROUGE-L, from 0 to 100: the longest sequence of words shared with the true title.",
-    "rouge1": "ROUGE-1, from 0 to 100: the words that the title shares with the true one.",
-    "rouge2": "ROUGE-2, from 0 to 100: the pairs of neighbouring words that the two titles share.",
-    "cover_accuracy": "The percentage of videos for which the method picked the true cover.",
-    "rougeL_new": "ROUGE-L on the videos whose true title is not among the training titles.",
-    "rouge1_new": "ROUGE-1 on the videos whose true title is not among the training titles.",
-    "rouge2_new": "ROUGE-2 on the videos whose true title is not among the training titles.",
-}
+
+
+def _rouge(kind: str) -> Metric:
+    about = f"ROUGE-{kind}, from 0 to 100: {ROUGES[kind]}."
+    return Metric(f"rouge{kind}", lambda each: each.rouge[f"rouge{kind}"], about, f"R-{kind}", decimals=2)
+
+
+def _rouge_on_new_titles(kind: str) -> Metric:
+    return Metric(
+        f"rouge{kind}_new",
+        lambda each: each.rouge[f"rouge{kind}"] if each.is_new else math.nan,
+        f"ROUGE-{kind} on the videos whose true title is not among the training titles.",
+        f"new R-{kind}",
+        decimals=2,
+    )
+
+
+COVER = Metric(
+    "cover_accuracy",
+    lambda each: math.nan if each.true_cover is None else 100 * (each.cover == each.true_cover),
+    "The percentage of videos for which the method picked the true cover.",
+    "cover",
+    decimals=2,
+)
 
 
 class Titles(Task):
     name = "titles"
-    metrics = HEADINGS
+    metrics = (*map(_rouge, ROUGES), COVER, *map(_rouge_on_new_titles, ROUGES))
     stem = "rougeL"
-    definitions = DEFINITIONS
     supervised = True
 
     def describe(self, protocol: Protocol) -> str:

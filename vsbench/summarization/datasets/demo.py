@@ -5,7 +5,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from vsbench.api import Array
+from vsbench.io.arrays import Array
 from vsbench.io.errors import user_errors
 from vsbench.io.files import atomic_path, cache_folder
 from vsbench.io.hdf5 import open_hdf5

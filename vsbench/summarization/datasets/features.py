@@ -5,8 +5,8 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-from vsbench.api import Array, Video
-from vsbench.io.arrays import LazyArray, unit_length
+from vsbench.api.video import Video
+from vsbench.io.arrays import Array, LazyArray, unit_length
 from vsbench.io.errors import UserError, user_errors
 from vsbench.io.hdf5 import InvalidData, read_numbers
 from vsbench.summarization.datasets.fields import field_names

@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from vsbench.api import Array
 from vsbench.api.reader import Fields
-from vsbench.io.arrays import unit_length
+from vsbench.io.arrays import Array, unit_length
 from vsbench.io.hdf5 import InvalidData, as_text, read_integers, read_numbers
 from vsbench.summarization.shots import default_count, find_shots, shots_from_cuts
 

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from itertools import combinations
 from pathlib import Path
 
-from vsbench.api import Fold
 from vsbench.api.protocol import Protocol, Split
+from vsbench.api.task import Fold
 from vsbench.io.errors import MOST_LISTED, UserError, user_errors
 from vsbench.summarization.datasets.catalog import CATALOG
 from vsbench.summarization.datasets.identity import Evidence, VideoIndex

@@ -16,7 +16,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from vsbench.api import Array
+from vsbench.io.arrays import Array
 from vsbench.io.errors import UserError, user_errors
 from vsbench.summarization.datasets.catalog import CATALOG
 from vsbench.summarization.datasets.origins import Origin, dataset_in

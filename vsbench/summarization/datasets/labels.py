@@ -7,8 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from vsbench.api import Array, Video
 from vsbench.api.reader import Fields
+from vsbench.api.video import Video
+from vsbench.io.arrays import Array
 from vsbench.io.errors import UserError, user_errors
 from vsbench.io.hdf5 import InvalidData, read_integers, read_numbers
 from vsbench.summarization.datasets.catalog import CATALOG

@@ -12,7 +12,7 @@ from typing import Any, Self
 import h5py
 import numpy as np
 
-from vsbench.api import Array
+from vsbench.io.arrays import Array
 from vsbench.io.errors import UserError
 from vsbench.io.hdf5 import check_numbers, hdf5_file, open_hdf5
 

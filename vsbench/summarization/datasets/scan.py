@@ -12,9 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from xxhash import xxh3_128_hexdigest
 
-from vsbench.api import Array
 from vsbench.core.cache import core_version
-from vsbench.io.arrays import unit_length
+from vsbench.io.arrays import Array, unit_length
 from vsbench.io.errors import UserError
 from vsbench.io.files import cache_folder, checksum, digest, natural_key
 from vsbench.io.hdf5 import InvalidData, as_text

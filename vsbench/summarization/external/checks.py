@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from vsbench.api import Array, Video
+from vsbench.api.video import Video
+from vsbench.io.arrays import Array
 from vsbench.io.errors import UserError, user_errors
 from vsbench.summarization.datasets.identity import TOLERANCE, Evidence, VideoIndex, pad_or_cut
 from vsbench.summarization.datasets.origins import DATASETS, Origin

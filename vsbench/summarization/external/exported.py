@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ValidationError
 
-from vsbench.api import Array, Dataset
 from vsbench.api.method import Seen
+from vsbench.api.task import Dataset
 from vsbench.core.benchmark import Benchmark
+from vsbench.io.arrays import Array
 from vsbench.io.errors import UserError, user_errors
 from vsbench.io.files import check_format, read_text
 from vsbench.io.hdf5 import open_hdf5

@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from vsbench.api import Array, Dataset, Video
+from vsbench.api.task import Dataset
+from vsbench.api.video import Video
 from vsbench.core.benchmark import Benchmark
+from vsbench.io.arrays import Array
 from vsbench.io.errors import UserError, user_errors
 from vsbench.summarization.external.checks import are_finished, by_video, checked_scores, fitted
 from vsbench.summarization.external.score_files import FIELDS, read_predictions

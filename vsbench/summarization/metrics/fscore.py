@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vsbench.api import Array
+from vsbench.io.arrays import Array
 
 
 def f_scores(overlap: Array, ours: Array, theirs: Array) -> Array:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vsbench.api import Array
+from vsbench.io.arrays import Array
 
 _CACHE_CELLS = 2**15
 
