@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from vsbench.api.weights import as_given, is_state_dict, snapshot
 from vsbench.io.errors import DamagedFile, unknown, warn
 from vsbench.io.tensor_files import read_tensors, write_tensors
 
-W = TypeVar("W", bound=Mapping[str, Any])
 Progress = Callable[[str, int, int | None, Mapping[str, float]], None]
 """Called with the stage, the epoch, the number of epochs if known, and that epoch's values."""
 
@@ -112,7 +111,9 @@ class Context:
         self.curves.setdefault(stage, []).append({"epoch": epoch, **point})
         self.progress(stage, epoch, epochs, point)
 
-    def cached(self, stage: str, settings: Mapping[str, Any], train: Callable[[], W]) -> W:
+    def cached[W: Mapping[str, Any]](
+        self, stage: str, settings: Mapping[str, Any], train: Callable[[], W]
+    ) -> W:
         """Call `train` and store its arrays or `state_dict`, or reuse those of an earlier job.
 
         Arrays are reused if the settings, training items, seed and code are the same. The stage's curves

@@ -4,12 +4,11 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, is_dataclass
 from pkgutil import resolve_name
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from vsbench.api.context import Context
 from vsbench.io.errors import UserError
 
-T = TypeVar("T")
 Seen = Literal["none", "validation", "training", "test"]
 """Which labels a result has seen. If it saw several kinds, it goes by the last of them in this list."""
 VALIDATION_SCORE = "validation_score"
@@ -110,14 +109,14 @@ class Method:
             if isinstance(names, str) or not all(re.fullmatch(r"[\w-]+", name) for name in names):
                 raise ValueError(f'the streams of {self.name} must be a tuple of words, such as ("text",)')
 
-    def streams_from(self, given: Mapping[str, T]) -> dict[str, T]:
+    def streams_from[T](self, given: Mapping[str, T]) -> dict[str, T]:
         """Those of the given streams that the method declares. It refuses to go without one that it needs."""
         if absent := [name for name in self.streams if name not in given]:
             raise UserError(f"{self.name} needs the stream '{absent[0]}'. Add --stream {absent[0]}=FILE.")
         return {name: given[name] for name in sorted({*self.streams, *self.optional_streams} & given.keys())}
 
 
-def setting(default: T, description: str, *, output: bool = False, **bounds: float) -> T:
+def setting[T](default: T, description: str, *, output: bool = False, **bounds: float) -> T:
     """A field of a method's config, with its help text and any of the bounds ge, gt, le and lt.
 
     If a setting names a file or folder, a change to its content trains afresh. `output` turns that off, for

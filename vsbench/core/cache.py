@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, ConfigDict
 
@@ -25,7 +25,6 @@ class Cached(BaseModel):
     """What plugins' code read while this was worked out."""
 
 
-C = TypeVar("C", bound=Cached)
 _UNSAVED: dict[tuple[Path, float], Any] = {}
 """What can't be written, or not yet. A command that is refused, or a dry run, makes no runs folder."""
 
@@ -48,7 +47,9 @@ class Cache:
         self._plugins = [module for module in plugins if not module.startswith("vsbench.")]
         self._present = Present()
 
-    def get(self, kind: type[C], key: object, work: Callable[[], C], holds: Callable[[C], bool] = bool) -> C:
+    def get[C: Cached](
+        self, kind: type[C], key: object, work: Callable[[], C], holds: Callable[[C], bool] = bool
+    ) -> C:
         """`holds` may reject a kept value for reasons of its own."""
         path = self._folder / f"{digest([self._key, kind.__name__, key])}.json"
         unsaved = path, registry().loaded_at
@@ -68,7 +69,7 @@ class Cache:
         _UNSAVED[unsaved] = value
         return value
 
-    def _watched(self, work: Callable[[], C]) -> C:
+    def _watched[C: Cached](self, work: Callable[[], C]) -> C:
         with self._watcher.watching():
             value = work()
         return value.model_copy(update={"reads": self._watcher.reads()})

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
-Weights: TypeAlias = Mapping[str, Array]
+type Array = NDArray[Any]
+type Weights = Mapping[str, Array]
 
 
 ROUNDING = 0.01

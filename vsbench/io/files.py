@@ -9,17 +9,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 from vsbench.io.arrays import Array, LazyArray
 from vsbench.io.errors import UserError, user_errors
 from vsbench.io.outputs import check_output
 
-T = TypeVar("T")
 QUICK_TO_HASH = 2**25
 IGNORED = re.compile(r"^([.#]|__pycache__)|~$")
 """The names of hidden files, editors' backups and Python's bytecode."""
-Location: TypeAlias = str | Path
+type Location = str | Path
 
 
 def as_list(values: Any) -> list[Any]:
@@ -51,7 +50,7 @@ def write_atomically(path: Path, content: bytes | str) -> None:
         temporary.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
-def format_for(out: Path, formats: Mapping[str, T], *inputs: Path | None, kind: str = "") -> T:
+def format_for[T](out: Path, formats: Mapping[str, T], *inputs: Path | None, kind: str = "") -> T:
     """Check an output, which is a file of this `kind`, and return the entry of `formats` for its suffix."""
     if out.suffix.lower() not in formats and not out.is_dir():
         raise UserError(

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 
 from vsbench.api.protocol import Protocol
 from vsbench.api.task import Task
@@ -91,16 +90,13 @@ class Group:
         return cls(protocol, manifest.features, manifest.synthetic, data, scorer, notes=[*info.notes, *leaks])
 
 
-G = TypeVar("G", bound=Group)
-
-
 def files_read(groups: Sequence[Group]) -> list[Path]:
     """The user's files that these groups were made from."""
     data = [path for group in groups if group.scorer for path in group.scorer.benchmark.files]
     return data + [path for group in groups for request in group.requests for path in request.paths]
 
 
-def told_apart(groups: Sequence[G]) -> list[G]:
+def told_apart[G: Group](groups: Sequence[G]) -> list[G]:
     """Where titles are alike, add what differs: parts of the protocol, or else the data's file or hash."""
     groups = [replace(each, difference="") for each in groups]
     return [

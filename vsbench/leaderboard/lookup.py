@@ -13,7 +13,7 @@ from vsbench.io.files import Location, as_path, natural_key
 from vsbench.leaderboard.build import with_references
 from vsbench.leaderboard.entries import Entry, named
 from vsbench.leaderboard.grouping import stored_groups
-from vsbench.leaderboard.groups import G, Group, told_apart
+from vsbench.leaderboard.groups import Group, told_apart
 from vsbench.leaderboard.scorer import Scorer
 from vsbench.leaderboard.scoring import row_of
 from vsbench.planning.versions import CodeVersions
@@ -116,7 +116,7 @@ def ambiguous(name: str, rows: Sequence[StoredRow]) -> UserError:
     return UserError(f"'{name}' is in several tables: {places}.\nChoose with --protocol, --data or --splits.")
 
 
-def closest(tables: list[G], protocols: Sequence[Protocol]) -> list[G]:
+def closest[G: Group](tables: list[G], protocols: Sequence[Protocol]) -> list[G]:
     """Keep to the very splits and features that were named, if any of these tables has them."""
     tables = [each for each in tables if each.protocol.identity in {p.identity for p in protocols}] or tables
     return [each for each in tables if each.trained_on_its_data] or tables

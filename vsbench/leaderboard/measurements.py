@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Container, Iterable, Iterator,
 from dataclasses import dataclass, field
 from functools import wraps
 from statistics import fmean
-from typing import NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -14,13 +14,11 @@ from vsbench.leaderboard.measuring import ratio_parts
 from vsbench.leaderboard.remembered_tests import remembered
 from vsbench.leaderboard.statistics import Estimate, interval
 
-M = TypeVar("M")
-T = TypeVar("T")
 Items = Mapping[str, Mapping[str, float]]
 """One run's values, indexed as [test item][metric]."""
 
 
-def _per_metric(method: Callable[[M, str], T]) -> Callable[[M, str], T]:
+def _per_metric[M, T](method: Callable[[M, str], T]) -> Callable[[M, str], T]:
     """Keeps each metric's result for as long as the instance lives."""
 
     @wraps(method)
@@ -64,7 +62,7 @@ class FoldScores:
         names = ratio_parts(metric) if ratio_parts(metric)[0] in self.columns else [metric]
         if names[0] not in self.columns:
             return [], np.empty((1, 0))
-        known = np.flatnonzero(~np.isnan([self.columns[name] for name in names]).any((0, 1)))
+        known = np.flatnonzero(~np.isnan(np.stack([self.columns[name] for name in names])).any((0, 1)))
         values, *baseline = (self.columns[name][:, known] for name in names)
         if baseline and len(known):
             if not (scale := baseline[0].mean()):

@@ -114,7 +114,7 @@ class Clip:
 
     def frame_at(self, times: Array) -> Array:
         """The frames that are showing at these times."""
-        return np.clip(self.times.searchsorted(times + _EPSILON) - 1, 0, self.n_frames - 1)
+        return np.asarray(self.times.searchsorted(times + _EPSILON) - 1).clip(0, self.n_frames - 1)
 
     def picks(self) -> Array:
         """Two frames a second. A frame that stays on show for longer is taken once."""

@@ -3,15 +3,15 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby
-from typing import Any, TypeVar
+from typing import Any
 
 import av
 from av.filter import Graph
 
-Frame = TypeVar("Frame", av.VideoFrame, av.AudioFrame)
 
-
-def filtered(frames: Iterable[Frame], chain_for: Callable[[Frame], Sequence[str]]) -> Iterator[Frame]:
+def filtered[Frame: (av.VideoFrame, av.AudioFrame)](
+    frames: Iterable[Frame], chain_for: Callable[[Frame], Sequence[str]]
+) -> Iterator[Frame]:
     """`chain_for` gives a frame's filters, as FFmpeg writes them, starting with the buffer that describes it.
 
     A stream may change its size or format midway. A new chain is built whenever the description changes.

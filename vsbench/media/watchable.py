@@ -57,7 +57,7 @@ def best_pieces(
         totals[used], choices[used] = row[-1], np.packbits([opens, closes], 1)
 
     possible = np.flatnonzero(totals > -np.inf)
-    least = min(math.ceil(FULL * (capacity + 1)), possible.max(initial=0))
+    least = min(math.ceil(FULL * (capacity + 1)), int(possible.max(initial=0)))
     used, end, pieces = least + int(totals[least:].argmax()), cells, []
     while used:
         at = end = int(np.unpackbits(choices[used][1], count=end + 1).nonzero()[0][-1])

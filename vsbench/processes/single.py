@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import closing
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from vsbench.api.context import Progress, seed_globals
 from vsbench.api.method import Method
@@ -12,10 +12,8 @@ from vsbench.processes.child import Channel, Failure, Unpack, Work
 from vsbench.processes.resources import worker_environments
 from vsbench.processes.worker import Worker
 
-T = TypeVar("T")
 
-
-def in_clean_process(
+def in_clean_process[T](
     work: Callable[[Method, Progress], T], method: Method, device: str, progress: Progress = lambda *_: None
 ) -> T:
     """Calls `work` with that process's copy of the method. An exception there is raised here."""

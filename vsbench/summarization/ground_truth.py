@@ -92,7 +92,7 @@ class GroundTruth:
         left = ranks - ((ranks @ inverse)[:, :, None] * terms).sum(1)
         # The rank of a sum is not linear in its terms, so the fit alone would leave `blind` a trace.
         is_blind = (ranks == mean_ranks(terms.sum(0))).all(1, keepdims=True)
-        return np.where(is_blind | (np.abs(left) < NO_CONTENT), 0, left)
+        return np.asarray(np.where(is_blind | (np.abs(left) < NO_CONTENT), 0, left))
 
     def ranks(self, scores: Array) -> tuple[Array, Array]:
         if self.annotators is None or scores.dtype == bool:

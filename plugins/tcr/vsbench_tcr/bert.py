@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -18,11 +18,9 @@ from vsbench_tcr.config import TINY, ModelConfig
 from vsbench_tcr.encoding import Codec, word_tokenizer
 from vsbench_tcr.item import Talk
 
-M = TypeVar("M", bound=nn.Module)
-
 
 @dataclass(frozen=True)
-class Architecture(Generic[M]):
+class Architecture[M: nn.Module]:
     """Everything about the model except its weights. It is saved too, so a saved model needs no download."""
 
     network: Callable[[Any, Codec], M]
@@ -55,7 +53,7 @@ class Architecture(Generic[M]):
         return cls(network, transformers.BertConfig.from_dict(parts["bert"]), codec)
 
 
-def starting_point(
+def starting_point[M: nn.Module](
     network: Callable[[Any, Codec], M], train: Sequence[Talk], config: ModelConfig
 ) -> tuple[Architecture[M], Weights]:
     dim = next((talk.frames.shape[1] for talk in train if talk.frames is not None and config.frames), 0)

@@ -7,11 +7,10 @@ from statistics import fmean
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from vsbench import Context, Weights
 from vsbench.compute import MasterOptimizer, dtype_of
-from vsbench_tcr.bert import M
 from vsbench_tcr.config import ModelConfig
 from vsbench_tcr.encoding import Sample
 from vsbench_tcr.rouge import rouge
@@ -25,7 +24,7 @@ def mean_rouge(samples: Sequence[Sample], titles: Sequence[str]) -> float:
     return fmean(fmean(rouge(sample.truth, title).values()) for sample, title in pairs)
 
 
-def train_model(
+def train_model[M: nn.Module](
     model: M,
     train: Sequence[Sample],
     loss_of: Callable[[M, Sequence[Sample], np.random.Generator], Tensor],
@@ -43,7 +42,7 @@ def train_model(
         model.train()
         losses = []
         for number, batch in enumerate(np.array_split(rng.permutation(len(train)), batches)):
-            loss = loss_of(model, [train[index] for index in batch], rng)
+            loss = loss_of(model, [train[index] for index in batch.tolist()], rng)
             optimizer.backward(loss)
             done = (epoch * batches + number + 0.5) / (config.epochs * batches)
             optimizer.step(config.lr * min(done / WARMUP, (1 - done) / (1 - WARMUP)))

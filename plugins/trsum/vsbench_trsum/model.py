@@ -1,7 +1,5 @@
 """The generator and the summarizer (Figure 2), and the transformer encoder that they share."""
 
-from typing import TypeVar
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -11,8 +9,6 @@ from vsbench.compute import dtype_of, load_weights
 from vsbench_trsum.config import GeneratorConfig
 from vsbench_trsum.products import linear
 from vsbench_trsum.shared.encoder import UNSEEN, attention, input_dim
-
-Model = TypeVar("Model", "Generator", "Summarizer")
 
 
 class Layer(nn.TransformerEncoderLayer):
@@ -131,7 +127,9 @@ class Summarizer(nn.Module):
         return F.linear(hidden, self.head.weight.float(), self.head.bias.float())[..., 0]
 
 
-def restored(kind: type[Model], weights: Weights, config: GeneratorConfig, context: Context) -> Model:
+def restored[Model: (Generator, Summarizer)](
+    kind: type[Model], weights: Weights, config: GeneratorConfig, context: Context
+) -> Model:
     """A generator or summarizer with these weights, ready to predict."""
     model = kind(input_dim(weights), config)
     load_weights(model, {name: weights[name] for name in model.state_dict()})

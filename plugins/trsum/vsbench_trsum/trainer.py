@@ -29,7 +29,7 @@ class Trainer:
         self.rng = np.random.default_rng([context.seed, stage])
         self._all, self._steps = videos, np.array([video.steps for video in videos])
         self._max_steps = config.max_steps
-        self._sampled = 0 < config.max_steps < self._steps.sum()
+        self._sampled = 0 < config.max_steps < int(self._steps.sum())
         prepare(self.device, small_caches=self._sampled)  # on a large dataset, memory matters more
         self._choose_videos()
         self.projection = fit_projection(self.videos, config, self.rng) if projection is None else projection
@@ -40,7 +40,7 @@ class Trainer:
         if self._sampled:
             order = self.rng.permutation(self.chosen)
             self.chosen = np.sort(order[: self._steps[order].cumsum().searchsorted(self._max_steps) + 1])
-        self.videos = [self._all[index] for index in self.chosen]  # type: ignore[index]
+        self.videos = [self._all[index] for index in self.chosen.tolist()]
 
     def start_epoch(self) -> None:
         if self._sampled:

@@ -43,7 +43,7 @@ def for_epoch(videos: Sequence[Video], length: int, rng: np.random.Generator, bo
     shifts = rng.integers(-(length // 2), length // 2, len(videos), endpoint=True)
     cuts = [
         np.concatenate([sequential(video.steps, length, shift), *[dilated(video.steps, length)] * both])
-        for video, shift in zip(videos, shifts, strict=True)
+        for video, shift in zip(videos, shifts.tolist(), strict=True)
     ]
     frames = np.concatenate(cuts)
     owner = np.repeat(np.arange(len(videos)), [len(cut) for cut in cuts])

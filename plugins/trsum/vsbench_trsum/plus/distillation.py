@@ -26,7 +26,7 @@ def distil(
         moments.append(target @ features)
     scatter += (ridge * scatter.trace() + 1e-9) * np.eye(len(scatter))
     # The solution is linear in the targets, so it is a sum with one term for each video.
-    terms = np.linalg.solve(scatter, np.transpose(moments)).T
+    terms: Array = np.linalg.solve(scatter, np.transpose(moments)).T
     direction, correlations = terms.sum(0), []
     for index, (target, term) in enumerate(zip(targets, terms, strict=True)):
         held_out = centred(features_of(index)) @ (direction - term)
