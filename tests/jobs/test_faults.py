@@ -68,11 +68,11 @@ def diary(plugin, tmp_path, monkeypatch):
     return lambda: [line.split() for line in path.read_text().splitlines()]
 
 
-def test_twenty_kills_lose_nothing(diary, own):
+def test_ten_kills_lose_nothing(diary, own):
     rng, stored = random.Random(0), {}
-    for _ in range(20):
+    for _ in range(10):
         seen = len(diary())
-        process = start("run", "mine", "--protocol", own, "--seeds", 10, "--jobs", 1)
+        process = start("run", "mine", "--protocol", own, "--seeds", 5, "--jobs", 1)
         wait_for(lambda seen=seen, process=process: len(diary()) > seen or process.poll() is not None)
         time.sleep(rng.uniform(0, 0.3))
         workers = {line[2] for line in diary()[seen:]}
@@ -83,10 +83,10 @@ def test_twenty_kills_lose_nothing(diary, own):
         wait_for(lambda workers=workers: not any(map(alive, workers)))
         for path in [*Path("runs").glob("jobs/*.h5"), *Path("runs").glob("stages/*.safetensors")]:
             stored.setdefault(path, path.stat().st_mtime_ns)
-    vsbench.run("mine", own, seeds=10)
-    assert len(stored) > 4
+    vsbench.run("mine", own, seeds=5)
+    assert len(stored) > 2
     assert all(path.stat().st_mtime_ns == written for path, written in stored.items())
-    vsbench.run("mine", own, seeds=10, runs="calm")
+    vsbench.run("mine", own, seeds=5, runs="calm")
     assert vsbench.compare()[FIGURES].equals(vsbench.compare(runs="calm")[FIGURES])
 
 

@@ -143,7 +143,7 @@ def test_casum_learns_the_same_however_its_videos_are_batched(monkeypatch):
     for rows in (1, 60, 1000):
         monkeypatch.setattr(casum, "BATCH_ROWS", rows)
         *_, last = casum.fit(videos, CaSumConfig(block=20, dropout=0, epochs=2), Context(0, "cpu", "float32"))
-        found.append(np.append(last.predict(videos[2]), last.stats["loss"]))
+        found.append([*last.predict(videos[2]), last.stats["loss"]])
     assert np.ptp(found, axis=0).max() < 1e-4
 
 

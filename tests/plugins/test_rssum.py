@@ -98,14 +98,14 @@ def test_the_gradient_is_what_a_token_for_every_step_would_give(steps, kind, mas
     )
     model, rng, losses = Generator(32, config), np.random.default_rng(steps), []
     batch = training.shuffled_windows([random_video(steps), random_video(40)], config.window, rng)
-    shown, in_run = training.corrupt(batch, config, rng)
-    for (video, held), positions, scored in zip(batch, shown, in_run, strict=True):
+    masked = training.corrupt(batch, config, rng)
+    for (video, held), positions, scored in zip(*masked, strict=True):
         targets, real = torch.tensor(video.features[held]), slice(len(held))
         inputs = torch.nn.functional.pad(targets, (0, 0, 0, 1))[positions[real]]
         losses.append(step_losses(model, inputs, targets)[scored[real]])
     expected = torch.cat(losses).mean()
     with mock.patch.object(training, "CPU_WINDOWS", 3):
-        loss = training.backward(model, batch, shown, in_run, config, context)
+        loss = training.backward(model, masked, config, context)
     assert loss.item() == pytest.approx(expected.item(), rel=1e-5)
     wanted = torch.autograd.grad(expected, list(model.parameters()))
     torch.testing.assert_close([each.grad for each in model.parameters()], list(wanted), atol=1e-5, rtol=1e-3)

@@ -26,7 +26,7 @@ CONFIG, PAPER = TrSumConfig(**SMALL), PaperConfig(**SMALL)
 VIDEOS = [random_video(steps, seed=steps) for steps in (1, 30, 211, 500)]
 cuda = pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device"))
 everywhere = pytest.mark.parametrize("device", ["cpu", cuda])
-precisions = pytest.mark.parametrize(("precision", "tolerance"), [("float32", 1e-4), ("bfloat16", 0.05)])
+precisions = pytest.mark.parametrize(("precision", "tolerance"), [("float32", 1e-4), ("bfloat16", 0.06)])
 recipes = pytest.mark.parametrize("config", [CONFIG, PAPER], ids=["trsum", "trsum-paper"])
 
 

@@ -32,6 +32,14 @@ class Window(NamedTuple):
     """The video's steps that it holds, with no padding."""
 
 
+class Masked(NamedTuple):
+    windows: Sequence[Window]
+    shown: Array
+    """(windows, length) the position whose step is shown at each."""
+    in_run: Array
+    """(windows, length) whether each position lies in a run."""
+
+
 def shuffled_windows(train: Sequence[Video], length: int, rng: np.random.Generator) -> list[Window]:
     """One epoch's windows. They hold no features, which are read only when their batch comes."""
     cuts = [
@@ -42,14 +50,13 @@ def shuffled_windows(train: Sequence[Video], length: int, rng: np.random.Generat
     return [cuts[index] for index in rng.permutation(len(cuts))]
 
 
-def corrupt(batch: Sequence[Window], config: TrainingConfig, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Each (windows, length): the position whose step is shown at each, and whether it lies in a run."""
+def corrupt(batch: Sequence[Window], config: TrainingConfig, rng: np.random.Generator) -> Masked:
     shots = np.full((len(batch), config.window), NOTHING)
     for row, (video, steps) in zip(shots, batch, strict=True):
         row[: len(steps)] = video.shot_of_step[steps]
     runs = (windows.runs if config.masking == "fixed" else masking.candidates)(shots, config, rng)
     positions = np.where(shots == NOTHING, NOTHING, np.arange(config.window))
-    return masking.corrupt(positions, runs, rng), runs != NOTHING
+    return Masked(batch, masking.corrupt(positions, runs, rng), runs != NOTHING)
 
 
 def tokens_of(shown: Array, in_run: Array) -> tuple[Array, Array, Array]:
@@ -66,15 +73,9 @@ def tokens_of(shown: Array, in_run: Array) -> tuple[Array, Array, Array]:
     return tokens, counts, np.where(visible, order.argsort(1) + 1, 0)
 
 
-def summed_loss(
-    model: Generator,
-    batch: Sequence[Window],
-    shown: Array,
-    in_run: Array,
-    config: TrainingConfig,
-    context: Context,
-) -> Tensor:
+def summed_loss(model: Generator, masked: Masked, config: TrainingConfig, context: Context) -> Tensor:
     """The loss of the steps in runs."""
+    batch, shown, in_run = masked
     # Each window ends in a row of zeros, which NOTHING (-1) indexes.
     features = np.zeros((len(batch), config.window + 1, batch[0].video.dim), np.float32)
     for rows, (video, steps) in zip(features, batch, strict=True):
@@ -93,22 +94,15 @@ def summed_loss(
     return frame_losses(rebuilt[:, None], targets[:, None], put(in_run.sum(1)[window]), config).sum()
 
 
-def backward(
-    model: Generator,
-    batch: Sequence[Window],
-    shown: Array,
-    in_run: Array,
-    config: TrainingConfig,
-    context: Context,
-) -> Tensor:
+def backward(model: Generator, masked: Masked, config: TrainingConfig, context: Context) -> Tensor:
     """Gather the gradient of the batch's mean loss, a few windows at a time, and return that loss."""
-    total = torch.zeros((), device=context.device)
+    (batch, shown, in_run), total = masked, torch.zeros((), device=context.device)
     # Windows with as many steps to rebuild go together, so that little work goes on padding.
     order = (in_run & (shown != NOTHING)).sum(1).argsort(kind="stable")
     size = CPU_WINDOWS if context.device == "cpu" else len(order)
     for rows in np.split(order, range(size, len(order), size)):
-        part = [batch[row] for row in rows]
-        loss = summed_loss(model, part, shown[rows], in_run[rows], config, context) / int(in_run.sum())
+        part = Masked([batch[row] for row in rows], shown[rows], in_run[rows])
+        loss = summed_loss(model, part, config, context) / int(in_run.sum())
         loss.backward()
         total += loss.detach()
     return total
@@ -125,7 +119,7 @@ def train_generator(
         for first in range(0, len(cuts), config.generator_batch):
             batch = cuts[first : first + config.generator_batch]
             optimizer.zero_grad()
-            losses.append(backward(model, batch, *corrupt(batch, config, rng), config, context))
+            losses.append(backward(model, corrupt(batch, config, rng), config, context))
             nn.utils.clip_grad_norm_(model.parameters(), config.clip)
             optimizer.step()
         context.log("generator", epoch, config.generator_epochs, loss=torch.stack(losses).mean().item())
