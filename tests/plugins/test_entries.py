@@ -36,7 +36,7 @@ def test_the_first_trsum_plus_is_todays_with_three_settings_changed():
 def test_no_method_imports_the_entry_or_the_settings_of_another():
     graph = grimp.build_graph("vsbench_baselines", "vsbench_trsum", cache_dir=None)
     entries = [each for (each,) in registry().entries["method"].values() if each.module in graph.modules]
-    assert len({each.module for each in entries}) == 16
+    assert len({each.module for each in entries}) == 17
     own = {each.module: {each.module, each.value.config.__module__} & graph.modules for each in entries}
     own["vsbench_trsum.entries.trsum"].add("vsbench_trsum.config")
     for entry in entries:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, cast
+from zlib import crc32
 
 import numpy as np
 
@@ -131,15 +132,19 @@ class Context:
             except DamagedFile as error:
                 warn(f"{error} Training the {stage} again.")
         if arrays is None:
-            self._reseed(1)
+            self._reseed(self._seed + 2**24)
             start = time.perf_counter()
             trained = train()
             arrays, state_dict = snapshot(trained), is_state_dict(trained)
             if path and self._may_store():
                 about = {"curves": json.dumps(self.curves.get(stage, [])), "state_dict": str(state_dict)}
                 write_tensors(path, arrays, about | {"seconds": str(time.perf_counter() - start)})
-        self._reseed(2)
+        self._reseed(self._seed + 2 * 2**24)
         return cast(W, as_given(arrays, state_dict))
 
-    def _reseed(self, stream: int) -> None:
-        self._drew, self._drew_since_seeding = self.drew(), seed_globals(self._seed + stream * 2**24)
+    def reseed(self, key: str) -> None:
+        """Seed the global generators from the seed and this text."""
+        self._reseed(crc32(f"{self._seed} {key}".encode()))
+
+    def _reseed(self, seed: int) -> None:
+        self._drew, self._drew_since_seeding = self.drew(), seed_globals(seed)

@@ -11,6 +11,8 @@ from vsbench.io.errors import UserError
 
 Seen = Literal["none", "validation", "training", "test"]
 """Which labels a result has seen. If it saw several kinds, it goes by the last of them in this list."""
+INPUTS = {"captions": "--captions", "frames": "--videos", "query": ""}
+"""The raw inputs that a method may declare, and the option that gives each. The dataset gives the query."""
 VALIDATION_SCORE = "validation_score"
 """The statistic that vsbench adds to each checkpoint, where a rule selects on validation labels."""
 
@@ -98,6 +100,10 @@ class Method:
     """Streams that it uses if the user gives them. With and without them, it has different rows."""
     supervised: bool = False
     """Whether it trains on labels, which it then finds in `context.labels`."""
+    inputs: Sequence[str] = ()
+    """Which of "captions", "query" and "frames" it needs. "captions|frames" takes the first one given."""
+    trains: bool = True
+    """If not, `fit` gets no training items and yields one checkpoint, and each item is predicted once."""
 
     def __post_init__(self) -> None:
         if not is_dataclass(self.config):
@@ -108,6 +114,20 @@ class Method:
         for names in (self.streams, self.optional_streams):
             if isinstance(names, str) or not all(re.fullmatch(r"[\w-]+", name) for name in names):
                 raise ValueError(f'the streams of {self.name} must be a tuple of words, such as ("text",)')
+        if isinstance(self.inputs, str) or not all({*each.split("|")} <= {*INPUTS} for each in self.inputs):
+            raise ValueError(f"the inputs of {self.name} must be a tuple from among {', '.join(INPUTS)}")
+        if not self.trains and (self.supervised or self.load or self.select != Rule()):
+            raise ValueError(f"{self.name} doesn't train, so it takes no `supervised`, `load` or `select`")
+
+    def inputs_from[T](self, given: Mapping[str, T]) -> dict[str, T]:
+        """Those of the given raw inputs that the method gets. It refuses to go without one that it needs."""
+        found = {}
+        for choices in (each.split("|") for each in self.inputs):
+            if not (name := next((each for each in choices if each in given), None)):
+                options = " or ".join(INPUTS[each] for each in choices)
+                raise UserError(f"{self.name} needs {' or '.join(choices)}. Add {options}.")
+            found[name] = given[name]
+        return dict(sorted(found.items()))
 
     def streams_from[T](self, given: Mapping[str, T]) -> dict[str, T]:
         """Those of the given streams that the method declares. It refuses to go without one that it needs."""

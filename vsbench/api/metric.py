@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 _TAKEN = re.compile(
-    r"method|protocol|(all_)?settings|features|kind|streams|labels|variant|seeds|folds?|rank"
+    r"method|protocol|(all_)?settings|features|kind|streams|inputs|labels|variant|seeds|folds?|rank"
     r"|single_run|videos?|name|category|notes|synthetic|splits|protocol_version|data|table|command|versions"
     r"|commit|device|precision|hardware|chosen_\w+|(train|score)_seconds|parameters|multiply_adds"
     r"|score_bytes|change|tail_\w+|regret_auc|monotonicity|total_variation|interval|checkpoint"

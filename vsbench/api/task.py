@@ -57,6 +57,8 @@ class Dataset:
     """The streams that the items carry."""
     copies: Sequence[tuple[str, str]] = ()
     """Pairs of keys with the same item. `run` refuses a fold that tests one and learns from the other."""
+    inputs: Mapping[str, str] = field(default_factory=dict)
+    """A hash of each raw input that the items carry."""
 
     @property
     def dim(self) -> int:
@@ -183,6 +185,12 @@ class Task(ABC):
         """The dataset at `path`, with these streams on its items. There is no protocol in `vsbench train`."""
         raise UserError(f"The {self.name} task has no streams. Drop --stream.")
 
+    def add_inputs(
+        self, dataset: Dataset, protocol: Protocol | None, path: Path, files: Mapping[str, Path | None]
+    ) -> Dataset:
+        """The dataset at `path`, with these raw inputs on its items. The query has no file."""
+        raise UserError(f"The {self.name} task has no raw inputs, so a Method for it takes no `inputs`.")
+
     def training_labels(self, protocol: Protocol | None, path: Path, keys: Sequence[str]) -> Sequence[Any]:
         """What a supervised method gets as `context.labels`, for these training items."""
         if not self.supervised:
@@ -195,6 +203,10 @@ class Task(ABC):
 
     def sample_streams(self, item: Any, names: Sequence[str]) -> Any:
         """For `vsbench check`: one of the samples, with synthetic streams of these names."""
+        return item
+
+    def sample_inputs(self, item: Any, names: Sequence[str]) -> Any:
+        """For `vsbench check`: one of the samples, with synthetic raw inputs of these names."""
         return item
 
     def sample_labels(self, items: Sequence[Any]) -> Sequence[Any]:

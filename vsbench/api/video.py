@@ -1,6 +1,6 @@
 """The input of a summarizer."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -56,6 +56,14 @@ class Video:
     """(shots, 2) the first and last frame of each shot."""
     streams: Mapping[str, Array] = field(default_factory=dict)
     """Further features by name, such as "text". Each is (steps, its own dim), with rows like `features`."""
+    captions: Sequence[str] = ()
+    """One text for each step. This and the next two are empty unless the Method has them in its `inputs`."""
+    query: str = ""
+    """What the summary is meant to be about, such as the video's title."""
+    frames: Sequence[Array] = ()
+    """Each step's (height, width, 3) uint8 RGB picture. It is decoded each time that you ask for it."""
+    backbones: Mapping[str, str | None] = field(default_factory=dict)
+    """What made each stream, and under "" what made `features`, where their files say."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "streams", streams := Streams(self.streams))
@@ -65,15 +73,23 @@ class Video:
         for name, array in streams.stored.items():
             if len(array.shape) != 2 or array.shape[0] != self.steps:
                 raise ValueError(f"the stream '{name}' has shape {array.shape}, not ({self.steps}, dim)")
+        for name in ("captions", "frames"):
+            if len(each := getattr(self, name)) not in (0, self.steps) or isinstance(each, str):
+                raise ValueError(f"{name} needs one entry for each of the {self.steps} steps")
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A copy is read-only too."""
         vars(self).update(state)
         self.__post_init__()
 
-    def with_streams(self, streams: Mapping[str, Any]) -> Self:
+    def with_streams(self, streams: Mapping[str, Any], backbones: Mapping[str, str | None] = {}) -> Self:
         """The same video with these streams. Unlike `dataclasses.replace`, it reads nothing from disk."""
-        return replace(self, features=vars(self)["features"], streams=streams)
+        known = {"": self.backbones.get(""), **backbones}
+        return replace(self, features=vars(self)["features"], streams=streams, backbones=known)
+
+    def with_inputs(self, **inputs: Any) -> Self:
+        """The same video with these `captions`, `query` or `frames`."""
+        return replace(self, features=vars(self)["features"], **inputs)
 
     @property
     def steps(self) -> int:

@@ -11,6 +11,7 @@ from typer import Argument, Exit, Option
 from vsbench.api.method import Seen
 from vsbench.cli.options import (
     PROTOCOL_HELP,
+    Captions,
     Data,
     Device,
     Precision,
@@ -18,6 +19,7 @@ from vsbench.cli.options import (
     Settings,
     Splits,
     Streams,
+    Videos,
     indices,
     pairs,
 )
@@ -33,6 +35,8 @@ def run(
     download: Annotated[bool, Option("--download", help="Fetch the dataset if it isn't there")] = False,
     settings: Settings = None,
     streams: Streams = None,
+    captions: Captions = None,
+    videos: Videos = None,
     seeds: Annotated[int | None, Option(help="How many seeds [default: the protocol's]")] = None,
     folds: Annotated[str | None, Option(help="Which folds, such as 0,1 [default: all]")] = None,
     splits: Splits = None,
@@ -72,6 +76,8 @@ def run(
             data,
             settings=pairs("--set", settings),
             streams=pairs("--stream", streams),
+            captions=captions,
+            videos=videos,
             seeds=seeds,
             folds=indices("--folds", folds),
             splits=splits,

@@ -24,6 +24,8 @@ def methods(name: Annotated[str | None, Argument(help="Show this method's settin
     for verb, names in {"needs": method.streams, "can use": method.optional_streams}.items():
         if names:
             print(f"It {verb} {' and '.join(f'--stream {each}=FILE' for each in names)}.")
+    if method.inputs:
+        print(f"It reads each video's {' and '.join(method.inputs).replace('|', ' or ')}.")
     if method.supervised:
         print("It is supervised: it trains on the labels of its training videos.")
     defaults = asdict(method.config())

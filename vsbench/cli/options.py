@@ -19,6 +19,8 @@ Streams = Annotated[
     list[str] | None,
     Option("--stream", metavar="NAME=FILE", help="More features for methods that use them, as in text=FILE"),
 ]
+Captions = Annotated[Path | None, Option(help="Each step's caption, for methods that read them")]
+Videos = Annotated[Path | None, Option(help="The folder of video files, for methods that look at frames")]
 Device = Annotated[str, Option(help="auto, cpu or cuda")]
 Precision = Annotated[str, Option(help="auto, float32 or bfloat16")]
 

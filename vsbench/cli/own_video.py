@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from vsbench.cli.options import Device, Precision, Settings, Streams, pairs
+from vsbench.cli.options import Captions, Device, Precision, Settings, Streams, Videos, pairs
 from vsbench.media import DEFAULT_BACKBONE, DEFAULT_METHOD
 
 
@@ -15,6 +15,8 @@ def train(
     out: Annotated[Path, Option(help="The model file to write")],
     settings: Settings = None,
     streams: Streams = None,
+    captions: Captions = None,
+    videos: Videos = None,
     backbone: Annotated[str | None, Option(help="What made the features, if the dataset doesn't say")] = None,
     seed: Annotated[int, Option(min=0, max=2**24 - 1)] = 0,
     device: Device = "auto",
@@ -30,6 +32,8 @@ def train(
         out,
         settings=pairs("--set", settings),
         streams=pairs("--stream", streams),
+        captions=captions,
+        videos=videos,
         backbone=backbone,
         seed=seed,
         device=device,

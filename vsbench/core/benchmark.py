@@ -1,16 +1,39 @@
 """A benchmark is a protocol together with its task and the data files that it runs on."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from vsbench.api.protocol import Protocol
-from vsbench.api.task import Dataset, Judge, Task
+from vsbench.api.task import Dataset, Fold, Judge, Task
 from vsbench.core.protocol_loader import load_protocol
 from vsbench.core.registry import get_task
 from vsbench.core.split_files import read_splits
 from vsbench.io.errors import UserError
 from vsbench.io.files import Location, as_path, stamp
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What one method gets of a dataset, where that is not just its features and folds."""
+
+    streams: Mapping[str, Path] = field(default_factory=dict)
+    inputs: Mapping[str, Path | None] = field(default_factory=dict)
+    """Each raw input's file or folder. The query has none."""
+    trains: bool = True
+
+    def added_to(self, dataset: Dataset, task: Task, protocol: Protocol | None, path: Path) -> Dataset:
+        if not self.trains:
+            dataset = replace(dataset, folds=[Fold([], fold.test) for fold in dataset.folds])
+        if self.streams:
+            dataset = task.add_streams(dataset, protocol, path, self.streams)
+        return task.add_inputs(dataset, protocol, path, self.inputs) if self.inputs else dataset
+
+
+def raw_inputs(captions: Location | None, videos: Location | None) -> dict[str, Path | None]:
+    """Those that a command can give its methods."""
+    files = {"captions": as_path(captions), "frames": as_path(videos)}
+    return {"query": None} | {name: path for name, path in files.items() if path}
 
 
 @dataclass(frozen=True)
@@ -35,9 +58,9 @@ class Benchmark:
     def path(self) -> Path:
         return self.files[0]
 
-    def load(self, streams: Mapping[str, Path] | None = None) -> Dataset:
-        dataset = self.task.load(self.protocol, self.path)
-        return self.task.add_streams(dataset, self.protocol, self.path, streams) if streams else dataset
+    def load(self, needs: Needs | None = None) -> Dataset:
+        where = self.protocol, self.path
+        return (needs or Needs()).added_to(self.task.load(*where), self.task, *where)
 
     def stream_files(self, stream: Path) -> list[Path]:
         """The files that reading this stream may read."""

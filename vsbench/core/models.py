@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from vsbench.api.context import Context, check_hardware
-from vsbench.api.method import Checkpoint, Method, Seen
+from vsbench.api.method import INPUTS, Checkpoint, Method, Seen
 from vsbench.api.task import Stream
 from vsbench.api.video import Video
 from vsbench.api.weights import as_given
@@ -32,6 +32,8 @@ class ModelCard(BaseModel):
     dim: int
     streams: dict[str, Stream] = {}
     """The streams that it was trained with, and so needs."""
+    inputs: list[str] = []
+    """Likewise the raw inputs."""
     labels: Seen = "none"
     seed: int
     checkpoint: int
@@ -85,9 +87,25 @@ class Model:
         if hasattr(item, "features") and (dim := item.features.shape[1]) != self.card.dim:
             raise UserError(f"{self.path} was trained on {self.card.dim}-d features, and these are {dim}-d.")
         if isinstance(item, Video):
-            item = item.with_streams({name: self._stream(item, name) for name in self.card.streams})
+            item = self._as_in_training(item)
         with user_errors("The model's prediction is unusable", ValueError):
             return get_task(self.method.task).accept(item, self._checkpoint.predict_all([item])[0])
+
+    def _as_in_training(self, video: Video) -> Video:
+        """With just the streams and raw inputs that the model was trained with."""
+        made = video.backbones.get("")
+        if made and self.card.backbone not in (UNKNOWN_BACKBONE, made.removeprefix("timm/")):
+            raise UserError(
+                f"{self.path} was trained on {self.card.backbone} features, and these are {made}'s."
+            )
+        for name in self.card.inputs:
+            if not getattr(video, name):
+                raise UserError(
+                    f"{self.path} needs the video's {name}. Give `video.with_inputs({name}=...)`."
+                )
+        others = {name: Video.__dataclass_fields__[name].default for name in INPUTS.keys() - self.card.inputs}
+        streams = {name: self._stream(video, name) for name in self.card.streams}
+        return video.with_streams(streams).with_inputs(**others)
 
     def _stream(self, video: Video, name: str) -> Any:
         made = self.card.streams[name]
@@ -99,6 +117,8 @@ class Model:
             raise UserError(
                 f"{self.path} needs a stream '{name}' of {made.features}, and this one is {dim}-d."
             )
+        if (backbone := video.backbones.get(name)) and not made.features.startswith(f"{backbone} ("):
+            raise UserError(f"{self.path} needs a stream '{name}' of {made.features}, not of {backbone}.")
         return video.streams[name]
 
     @cached_property

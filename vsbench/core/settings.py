@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, get_origin, get_type_hints
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from vsbench.api.method import Method
+from vsbench.api.method import INPUTS, Method
 from vsbench.io.errors import UserError, unknown, user_errors
 
 MAX_JOBS = 10_000
@@ -101,6 +101,12 @@ def unused_streams(methods: Collection[Method], given: Mapping[str, Any]) -> lis
     for method in methods:
         method.streams_from(given)
     return unused
+
+
+def unused_inputs(methods: Collection[Method], given: Mapping[str, Any]) -> list[str]:
+    """The options, such as --videos, whose raw input no method gets. A method that lacks one is refused."""
+    used = {name for method in methods for name in method.inputs_from(given)}
+    return [INPUTS[name] for name in given if name not in used and INPUTS[name]]
 
 
 def grid(values: Mapping[str, Any]) -> list[dict[str, Any]]:

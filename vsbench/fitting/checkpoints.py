@@ -27,7 +27,11 @@ def checkpoints(
         raise UserError(
             f"{method.name} is supervised, and there are no labels. Train it with `vsbench train`."
         )
-    for epoch, checkpoint in enumerate(method.fit(tuple(train), config, context)):
+    for epoch, checkpoint in enumerate(method.fit(tuple(train) * method.trains, config, context)):
+        if epoch and not method.trains:
+            raise UserError(
+                f"{method.name} is declared with `trains=False`, so it must yield one checkpoint."
+            )
         if not isinstance(checkpoint, Checkpoint):
             raise TypeError(f"{method.name} yielded a {type(checkpoint).__name__}, not a Checkpoint")
         if method.select.kind == "validation":  # the rule must never mistake the method's figure for ours
@@ -36,7 +40,8 @@ def checkpoints(
         stages = len(context.curves) if stages is None else stages
         # A method that logs stages between its checkpoints counts its epochs there.
         total = epochs if len(context.curves) == stages else None
-        context.progress("fit", epoch, total, stats_of(checkpoint))
+        if method.trains:
+            context.progress("fit", epoch, total, stats_of(checkpoint))
         reported.update(checkpoint.stats)
         yield checkpoint
     if epoch < 0:
@@ -106,6 +111,7 @@ def model_of(
         backbone=backbone_name(backbone),
         dim=dataset.dim,
         streams=dict(dataset.streams),
+        inputs=list(dataset.inputs),
         labels="training" if method.supervised else "none",
         seed=seed,
         checkpoint=kept.number,

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 
 EXTRAS = {
     "video": ("av", "timm", "torchvision"),
-    "captions": ("transformers",),
+    "captions": ("sentence_transformers", "sentencepiece"),
     "slurm": ("submitit",),
     "tensorboard": ("tensorboard",),
 }

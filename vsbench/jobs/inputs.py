@@ -3,11 +3,9 @@
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from vsbench.api.protocol import Protocol
 from vsbench.api.task import Dataset, Task
 from vsbench.api.video import Video
 from vsbench.core.benchmark import Benchmark
@@ -17,6 +15,7 @@ from vsbench.planning.manifest import Manifest
 from vsbench.planning.plan import job_id
 from vsbench.planning.supervision import Supervision
 from vsbench.store.records import changed_since_planned
+from vsbench.store.requests import Request
 
 
 @dataclass(frozen=True)
@@ -41,31 +40,32 @@ class Feeder:
     """Keeps the last dataset open. Several threads may ask it at once."""
 
     def __init__(self) -> None:
-        self._lock, self._open = threading.Lock(), lru_cache(maxsize=1)(_open)
+        self._lock = threading.Lock()
+        self._last: tuple[object, Benchmark, Dataset, Manifest] | None = None
 
     def inputs(self, training: Training) -> tuple[Inputs, Callable[[list[Any]], float]]:
         """Also the function that scores predictions for the validation items. It stays in this process."""
-        request, streams = training.request, training.request.stream_paths
+        request = training.request
         with self._lock:
-            benchmark, dataset, manifest = self._open(
-                request.protocol.model_dump_json(), request.data, *streams.items()
-            )
+            benchmark, dataset, manifest = self._open(request)
             fold = dataset.folds[training.jobs[0].fold]
             seen = Supervision.of(benchmark, fold, request.labels == "training", request.validated)
         for job in training.jobs:
             same_training = seen.hashed_with(manifest.training[job.fold]) == request.training[job.fold]
             if not same_training or job_id(request, manifest, job.fold, job.seed, job.swept) != job.id:
-                raise changed_since_planned(" or ".join(map(str, [request.data, *streams.values()])))
+                files = [request.data, *(each.path for each in request.extras.values())]
+                raise changed_since_planned(" or ".join(filter(None, files)))
         parts = [fold.train, fold.validation, *(dataset.folds[job.fold].test for job in training.jobs)]
         train, validation, *tests = ([dataset.items[key] for key in keys] for keys in parts)
-        about = Dataset({"": train[0]}, [], dataset.features, dataset.backbone, streams=dataset.streams)
+        about = replace(dataset, items={"": tests[0][0]}, folds=[], copies=())
         return Inputs(
             benchmark.task, about, train, validation, tests, seen.labels, bool(seen.judge)
         ), seen.score
 
-
-def _open(protocol_json: str, data: str, *streams: tuple[str, Path]) -> tuple[Benchmark, Dataset, Manifest]:
-    protocol = Protocol.model_validate_json(protocol_json)
-    benchmark = Benchmark(protocol, get_task(protocol.task), [Path(data)])
-    dataset = benchmark.load(dict(streams))
-    return benchmark, dataset, Manifest.of(dataset, benchmark.task)
+    def _open(self, request: Request) -> tuple[Benchmark, Dataset, Manifest]:
+        key = request.protocol, request.data, request.needs
+        if not self._last or self._last[0] != key:
+            benchmark = Benchmark(request.protocol, get_task(request.protocol.task), [Path(request.data)])
+            dataset = benchmark.load(request.needs)
+            self._last = key, benchmark, dataset, Manifest.of(dataset, benchmark.task)
+        return self._last[1:]

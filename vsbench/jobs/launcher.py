@@ -2,13 +2,13 @@
 
 import re
 import threading
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
-from itertools import filterfalse
+from itertools import chain, filterfalse
 
 from vsbench.api.method import Lazy
 from vsbench.core.registry import registry
@@ -69,12 +69,16 @@ class _Run:
         return self.debug or training.request.script is not None
 
     def train_all(self, trainings: Sequence[Training], workers: Sequence[Worker]) -> None:
-        waiting = deque(trainings)
+        queues = defaultdict(list)  # trainings that would predict the same videos take turns
+        for number, each in enumerate(trainings):
+            shared = not each.request.trains and each.options.store.predicted(each.request, each.jobs[0])
+            queues[shared or number].append(each)
+        waiting = deque(queues.values())
 
         def drain(worker: Worker) -> None:
             with closing(worker):
                 worker.start()
-                while training := _next(waiting):
+                for training in chain.from_iterable(iter(partial(_next, waiting), None)):
                     if (failure := self.train(worker, training)) and not self._stopping.is_set():
                         log = training.options.store.log_path(training.jobs[0])
                         self.monitor.fail(f"{training.name} failed: {failure.message}\nIts log is {log}")
@@ -142,7 +146,7 @@ def _likely_libraries(methods: Iterable[str]) -> dict[str, None]:
     return found
 
 
-def _next(waiting: deque[Training]) -> Training | None:
+def _next(waiting: deque[list[Training]]) -> list[Training] | None:
     with suppress(IndexError):
         return waiting.popleft()
     return None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from vsbench.api.context import Context, Progress, seed_globals
 from vsbench.api.method import VALIDATION_SCORE, Checkpoint, Method
@@ -23,6 +23,7 @@ from vsbench.jobs.predicting import CannotShare, predict_all
 from vsbench.jobs.provenance import provenance
 from vsbench.jobs.tensorboard import also_to_tensorboard
 from vsbench.jobs.trainings import Training
+from vsbench.jobs.zero_shot import ItemPredictor
 from vsbench.planning.grids import shown_settings
 from vsbench.planning.plan import training_key
 from vsbench.processes.child import Channel, Unpack
@@ -33,8 +34,9 @@ from vsbench.tracking.reads import Present, content_of
 from vsbench.tracking.watcher import Watcher
 
 
-class DrewNumbers(NamedTuple):
-    """A method that is declared deterministic drew random numbers, so nothing was stored."""
+@dataclass
+class DrewNumbers(Exception):
+    """A method that is declared deterministic drew random numbers, so its predictions were not stored."""
 
     predictions: str
     """A hash of them."""
@@ -59,12 +61,13 @@ def run_training(
     """Returns None once the jobs are stored, and otherwise why the launcher must try in another way."""
     try:
         with ExitStack() as files:
-            return _run(assignment, unpack, channel, files)
-    except CannotShare as reason:
+            _run(assignment, unpack, channel, files)
+    except (CannotShare, DrewNumbers) as reason:
         return reason
+    return None
 
 
-def _run(assignment: Assignment, unpack: Unpack, channel: Channel, files: ExitStack) -> DrewNumbers | None:
+def _run(assignment: Assignment, unpack: Unpack, channel: Channel, files: ExitStack) -> None:
     training, module = assignment.training, assignment.module
     request, options, store = training.request, training.options, training.options.store
     record, resolved = store.record_of(request), request.settings_with(training.jobs[0].swept)
@@ -77,6 +80,19 @@ def _run(assignment: Assignment, unpack: Unpack, channel: Channel, files: ExitSt
         if request.has_file:
             record.add(watcher.reads(portable=bool(module)))
         return assignment.may_draw or not (context.drew() or watcher.drew_entropy)
+
+    expected = [assignment.expected]
+
+    def vouch(predictions: object) -> dict[str, Any]:
+        """The provenance of these predictions, if they may be stored."""
+        if not is_vouched_for():
+            raise DrewNumbers(digest(predictions))
+        if expected and expected.pop() not in ("", digest(predictions)):
+            raise UserError(
+                f"{request.method} is declared deterministic, but it draws random numbers, and another seed "
+                "gives other predictions. Drop `deterministic=True`."
+            )
+        return provenance(assignment.origin, watcher.reads()) | context.hardware()
 
     def validate(checkpoint: Checkpoint) -> Checkpoint:
         if not inputs.validated:
@@ -95,9 +111,9 @@ def _run(assignment: Assignment, unpack: Unpack, channel: Channel, files: ExitSt
         method = method or _from_plugin(module, request.method)
         watcher.drew_entropy |= drew()
         watcher.ignore(output_paths(method, resolved))
-        if any(isinstance(each, LazyArray) for each in vars(inputs.train[0]).values()):
+        if any(isinstance(each, LazyArray) for each in vars(inputs.tests[0][0]).values()):
             # A plugin's reader will open these, and the job's id holds what it reads there.
-            watcher.ignore([Path(request.data), *request.stream_paths.values()])
+            watcher.ignore([Path(request.data), *request.needs.streams.values()])
         if not module:
             watcher.add_loaded_modules()
         _check_plan(request, method)
@@ -115,21 +131,18 @@ def _run(assignment: Assignment, unpack: Unpack, channel: Channel, files: ExitSt
         keeps = options.keep_weights and method.load is not None
         chosen = Chosen(method.select, SavedWeights.of if keeps else lambda _: None)
         fitted = checkpoints(method, inputs.task, inputs.train, configure(method, resolved), context)
-        results, last = predict_all(inputs.task, fitted, inputs.tests, context, chosen, validate, files)
-    if not is_vouched_for():
-        return DrewNumbers(digest([each.predictions for each in results]))
-    if assignment.expected and assignment.expected != digest([each.predictions for each in results]):
-        raise UserError(
-            f"{method.name} is declared deterministic, but it draws random numbers, and another seed "
-            "gives other predictions. Drop `deterministic=True`."
-        )
-    made = provenance(assignment.origin, watcher.reads()) | context.hardware()
-    cost = _cost(last, inputs)
+        if method.trains:
+            results, last = predict_all(inputs.task, fitted, inputs.tests, context, chosen, validate, files)
+        else:
+            stored = store.predicted(request, training.jobs[0])
+            results = ItemPredictor(inputs.task, fitted, context, vouch).results(inputs.tests, stored)
+    if method.trains:
+        made, cost = vouch([each.predictions for each in results]), _cost(last, inputs)
+        results = [replace(each, cost=cost, provenance=made) for each in results]
     for job, result in zip(training.jobs, results, strict=True):
-        store.write(job, replace(result, cost=cost, provenance=made))
+        store.write(job, result)
     if keeps:
         _keep_weights(assignment, method, inputs, context, chosen.kept, results)
-    return None
 
 
 def _from_plugin(module: str, name: str) -> Method:
@@ -142,8 +155,8 @@ def _from_plugin(module: str, name: str) -> Method:
 
 def _check_plan(request: Request, method: Method) -> None:
     """Refuse an outdated plan: the process that made it may have loaded the plugin before an edit."""
-    declared = method.select, method.deterministic, method.supervised
-    planned = request.rule, request.deterministic, request.labels == "training"
+    declared = method.select, method.deterministic, method.supervised, method.trains
+    planned = request.rule, request.deterministic, request.labels == "training", request.trains
     if declared != planned or request.changed != shown_settings(method, request.settings, request.protocol):
         raise UserError(
             f"The defaults or the rule of {method.name} changed. Restart Python, and run it again."

@@ -1,5 +1,6 @@
 """Decides which stored jobs each row stands for, and which row of a method ranks. It reads no scores."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -33,7 +34,7 @@ class Entry:
     asked: Sequence[Request] = ()
     """Every request for this row, with any version of the code, oldest first."""
     streams: str = ""
-    """Its streams as its name shows them, such as "streams=text"."""
+    """Its streams and raw inputs as its name shows them, such as "streams=text"."""
 
     @property
     def settings(self) -> str:
@@ -121,27 +122,25 @@ def _departures(request: Request, protocol: Protocol) -> int:
 
 def row_key(request: Request) -> object:
     """Equal for the requests of one row."""
-    return request.method, _settings(request), *((name, s.checksum) for name, s in request.streams.items())
+    return request.method, _settings(request), *((key, each.checksum) for key, each in request.extras.items())
 
 
 def _streams(request: Request, beside: Sequence[Request]) -> str:
-    """If the method ran with several files for one stream, the file's name tells them apart, or its hash."""
-    shown = []
-    for name, own in request.streams.items():
-        others = [
-            each.streams[name] for each in beside if each.method == request.method and name in each.streams
-        ]
-        rivals = {Path(each.path).stem for each in others if each.checksum != own.checksum}
+    """If the method ran with several files for one input, the file's name tells them apart, or its hash."""
+    shown = defaultdict(list)
+    for (kind, name), own in request.extras.items():
+        others = (each.extras.get((kind, name)) for each in beside if each.method == request.method)
+        rivals = {Path(each.path).stem for each in others if each and each.checksum != own.checksum}
         stem = Path(own.path).stem
-        shown.append(f"{name}:{own.checksum[:6] if stem in rivals else stem}" if rivals else name)
-    return f"streams={','.join(shown)}" if shown else ""
+        shown[kind].append(f"{name}:{own.checksum[:6] if stem in rivals else stem}" if rivals else name)
+    return " ".join(f"{kind}={','.join(names)}" for kind, names in shown.items())
 
 
 def _ranking(found: Sequence[Entry]) -> set[str]:
-    """A method's rows with streams of the same names are a sweep. The grid rule selects which ranks."""
+    """A method's rows whose extras have the same names are a sweep. The grid rule selects which ranks."""
     grids = defaultdict(list)
     for entry in sorted(found, key=lambda each: natural_key(each.name)):
-        grids[entry.request.method, *entry.request.streams].append(entry)
+        grids[entry.request.method, *entry.request.extras].append(entry)
     # A default row that falls behind is unranked already, and isn't called a variant as well.
     defaults = [[each for each in grid if each.is_default] for grid in grids.values()]
     return {_selected(rivals) for rivals in (*grids.values(), *defaults) if rivals}
@@ -163,8 +162,9 @@ def named(name: str, among: Sequence[Entry], protocol: Protocol) -> list[Entry]:
         return exact
     method, _, typed = name.partition(" ")
     with suppress(UserError, ValueError):  # the same settings, in another order or spelling
-        values = dict(pair.split("=", 1) for pair in typed.split())
+        values = dict(pair.split("=", 1) for pair in re.split(r"\s+(?=\w+=)", typed.strip()))
         known = get_method(method)
+        inputs = set() if "inputs" in settings.names(known) else {*values.pop("inputs", "").split(",")} - {""}
         streams = (
             set() if "streams" in settings.names(known) else {*values.pop("streams", "").split(",")} - {""}
         )
@@ -175,6 +175,7 @@ def named(name: str, among: Sequence[Entry], protocol: Protocol) -> list[Entry]:
             for each in among
             if (each.request.method, _settings(each.request)) == (method, meant)
             and each.request.streams.keys() == streams | set(known.streams)
+            and each.request.raw_inputs.keys() >= inputs
         ]
     return []
 

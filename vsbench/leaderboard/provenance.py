@@ -44,11 +44,12 @@ def repeat_command(request: Request, jobs: Sequence[Mapping[str, Any]], keep_wei
     streams = {name: each.path for name, each in request.streams.items()}
     if request.script is not None:
         options |= {"streams": streams} if streams else {}
+        options |= {option[2:]: value for option, value in request.extra_options if option != "--stream"}
         options |= ({"settings": shown} if shown else {}) | ({"keep_weights": True} if keep_weights else {})
         arguments = ", ".join(f"{name}={value!r}" for name, value in options.items())
         return f"vsbench.run(Method({request.method!r}, ...), {arguments})"
     settings = [word for name, value in shown.items() for word in ("--set", f"{name}={value}")]
-    settings += [word for name, path in streams.items() for word in ("--stream", f"{name}={path}")]
+    settings += [word for pair in request.extra_options for word in pair]
     flags = ["--keep-weights"] * keep_weights
     return shlex.join(["vsbench", "run", request.method, *_words(options), *settings, *flags])
 

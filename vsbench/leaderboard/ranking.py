@@ -26,9 +26,9 @@ def paired(first: Row, second: Row, metric: str, rows: int = 2) -> Paired | None
     return Paired(metric, second.name, *remembered(paired_test, *values, ours.weights[own], rows), by_item)
 
 
-def contenders(rows: Sequence[Row], metric: str) -> list[Row]:
-    """The ranked rows that have this metric, with the best first."""
-    return _best_first([row for row in rows if row.standing.rank], metric)
+def contenders(rows: Sequence[Row], metric: str, with_query: bool = False) -> list[Row]:
+    """The ranked rows that have this metric, and that do or don't read the query, with the best first."""
+    return _best_first([row for row in rows if row.standing.rank and row.reads_query == with_query], metric)
 
 
 def _best_first(rows: Sequence[Row], metric: str) -> list[Row]:
@@ -39,7 +39,7 @@ def ranked(rows: Sequence[Row], task: Task) -> list[Row]:
     """The rows with their standings, in display order.
 
     A row competes if it is complete, covers every fold that any row does, keeps to the budget, saw no label
-    (or in a supervised task, no test label), and is not a variant.
+    (or in a supervised task, no test label), and is not a variant. Its rivals read the query if it does.
     """
     first = task.metrics[0].name
     apart = [row for row in rows if row.labels == "test" or (row.labels != "none" and not task.supervised)]
@@ -47,21 +47,22 @@ def ranked(rows: Sequence[Row], task: Task) -> list[Row]:
     folds = {fold for row in entrants for fold in row.scores.folds}
     complete = [row for row in entrants if row.scores.folds.keys() == folds]
     competing = [row for row in complete if not (row in apart or row.variant or row.over_budget)]
-    orders = {metric: _best_first(competing, metric) for metric in task.contested}
 
     def standing(row: Row) -> Standing:
         if row not in competing:
             return Standing(apart=row in apart)
+        rivals = [each for each in competing if each.reads_query == row.reads_query]
+        orders = {metric: _best_first(rivals, metric) for metric in task.contested}
         tests = {
             metric: None if row is order[0] else paired(row, order[0], metric, len(order))
             for metric, order in orders.items()
             if row in order
         }
-        return Standing(1 + sum(other.mean(first) > row.mean(first) for other in competing), False, tests)
+        return Standing(1 + sum(other.mean(first) > row.mean(first) for other in rivals), False, tests)
 
     def place(row: Row) -> tuple[object, ...]:
         seen = row.standing.apart * get_args(Seen).index(row.labels)
         value = row.mean(first) if row.has(first) else -math.inf
-        return row.kind == "quoted", seen, row.kind == "human", not row.standing.rank, -value
+        return row.kind == "quoted", seen, row.reads_query, row.kind == "human", not row.standing.rank, -value
 
     return sorted((replace(row, standing=standing(row)) for row in rows), key=place)

@@ -88,6 +88,11 @@ class Row:
         )
 
     @property
+    def reads_query(self) -> bool:
+        """Such rows answer another question than the others do, so they rank among themselves."""
+        return self.request is not None and "query" in self.request.raw_inputs
+
+    @property
     def is_trained(self) -> bool:
         """Whether it has several checkpoints, and so a curve."""
         return any(len(each.curve) > 1 for each in self.chosen.values())

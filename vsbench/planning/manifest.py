@@ -1,12 +1,10 @@
 """A dataset's folds and content hashes, without its arrays. That is all that planning needs."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 from vsbench.api.task import Dataset, Stream, Task
-from vsbench.core.benchmark import Benchmark
+from vsbench.core.benchmark import Benchmark, Needs
 from vsbench.core.cache import Cache, Cached
 from vsbench.core.registry import registered, registry
 from vsbench.io.files import digest, file_version
@@ -31,6 +29,7 @@ class Manifest(Cached):
     leaks: dict[int, str]
     """For each fold that trains on a copy of one of its test items, which those are."""
     streams: dict[str, Stream]
+    raw_inputs: dict[str, str]
     labels_hash: str = ""
 
     @classmethod
@@ -52,6 +51,7 @@ class Manifest(Cached):
             validation=[len(fold.validation) for fold in folds],
             leaks=_leaks(dataset),
             streams=dict(dataset.streams),
+            raw_inputs=dict(dataset.inputs),
         )
 
 
@@ -78,24 +78,25 @@ class Manifests:
         benchmark = self.benchmark
         return self._cache.get(Manifest, None, lambda: Manifest.of(benchmark.load(), benchmark.task))
 
-    def of(self, streams: Mapping[str, Path], supervised: bool, validated: bool) -> Manifest:
-        """With these streams, and with the training or validation labels."""
-        if not (streams or supervised or validated):
+    def of(self, needs: Needs, supervised: bool, validated: bool) -> Manifest:
+        """With these streams and raw inputs, and with the training or validation labels."""
+        if needs == Needs() and not (supervised or validated):
             return self.plain
         benchmark = self.benchmark
 
         def work() -> Manifest:
-            dataset = benchmark.load(streams)
-            manifest = Manifest.of(dataset, benchmark.task) if streams else self.plain
+            dataset = benchmark.load(needs)
+            manifest = Manifest.of(dataset, benchmark.task) if needs != Needs() else self.plain
             seen = [Supervision.of(benchmark, fold, supervised, validated) for fold in dataset.folds]
             training = [each.hashed_with(items) for each, items in zip(seen, manifest.training, strict=True)]
             return manifest.model_copy(update={"training": training, "labels_hash": labels_hash(seen)})
 
         files = {
             name: [path.name, *map(file_version, benchmark.stream_files(path))]
-            for name, path in streams.items()
+            for name, path in needs.streams.items()
         }
-        return self._cache.get(Manifest, [files, supervised, validated], work)
+        inputs = {name: path and file_version(path) for name, path in needs.inputs.items()}
+        return self._cache.get(Manifest, [files, inputs, needs.trains, supervised, validated], work)
 
     @cached_property
     def key(self) -> str:

@@ -12,13 +12,14 @@ from typing import Any
 from vsbench.api.method import Method
 from vsbench.api.protocol import Protocol
 from vsbench.core import settings
+from vsbench.core.benchmark import Needs
 from vsbench.core.registry import registry
 from vsbench.io.errors import UserError
 from vsbench.io.files import digest
 from vsbench.planning.grids import shown_settings, swept_setting
 from vsbench.planning.manifest import Manifest, Manifests
 from vsbench.planning.versions import CodeVersions
-from vsbench.store.requests import Job, Request, StreamFile
+from vsbench.store.requests import InputFile, Job, Request, StreamFile
 from vsbench.tracking.reads import content_of
 
 
@@ -42,11 +43,13 @@ def outdated(request: Request, versions: CodeVersions, manifests: Manifests | No
     edited = [path for path, content in request.files.items() if content_of(Path(path)) != content]
     if manifests and not edited:
         try:
-            now = manifests.of(request.stream_paths, request.labels == "training", request.validated)
+            now = manifests.of(request.needs, request.labels == "training", request.validated)
         except UserError as error:
-            return f"made before its streams or labels changed or moved ({str(error).rstrip('.')})"
+            return f"made before its inputs or labels changed or moved ({str(error).rstrip('.')})"
         streams = request.streams.items()
         edited = [each.path for name, each in streams if now.streams[name].checksum != each.checksum]
+        raw = request.raw_inputs.items()
+        edited += [each.path or "the queries" for name, each in raw if now.raw_inputs[name] != each.checksum]
         edited += ["the labels that it used"] * (now.labels_hash != request.labels_hash)
     return f"made before {edited[0]} changed or moved" if edited else ""
 
@@ -61,7 +64,8 @@ class Planner:
     folds: Sequence[int] | None = None
     precision: str = "auto"
     origin: Mapping[str, str] = field(default_factory=dict)
-    streams: Mapping[str, Path] = field(default_factory=dict)
+    given: Needs = field(default_factory=Needs)
+    """All the streams and raw inputs on offer. Each method gets those that it declares."""
 
     @cached_property
     def runs(self) -> list[tuple[int, int]]:
@@ -105,6 +109,10 @@ class Planner:
         """Whether its jobs score each checkpoint on validation items."""
         for_delta = bool(swept_setting(method, self.protocol)) and self.protocol.sweep.rule == "validation"
         counts = self.manifests.plain.validation
+        if for_delta and not method.trains:
+            raise UserError(
+                f"{method.name} doesn't train, so it has no validation videos to choose delta on."
+            )
         if for_delta and not all(counts):
             raise UserError(
                 f"{self.protocol.name} chooses delta on validation videos, and a fold has none. "
@@ -113,11 +121,9 @@ class Planner:
         return for_delta or (method.select.kind == "validation" and any(counts))
 
     def _for_method(self, method: Method, resolved: Mapping[str, Any], versions: CodeVersions) -> Request:
-        streams, validated = method.streams_from(self.streams), self._validates(method)
-        manifest, scope = (
-            self.manifests.of(streams, method.supervised, validated),
-            versions.scope(method.name),
-        )
+        streams, inputs = method.streams_from(self.given.streams), method.inputs_from(self.given.inputs)
+        validated, scope = self._validates(method), versions.scope(method.name)
+        manifest = self.manifests.of(Needs(streams, inputs, method.trains), method.supervised, validated)
         swept = swept_setting(method, self.protocol)
         script = [getattr(sys.modules["__main__"], "__file__", "")] * scope.has_file
         request = self.request(
@@ -133,6 +139,8 @@ class Planner:
             rule=method.select,
             deterministic=method.deterministic,
             streams={n: StreamFile(**asdict(manifest.streams[n]), path=str(p)) for n, p in streams.items()},
+            raw_inputs={n: InputFile(manifest.raw_inputs[n], str(p or "")) for n, p in inputs.items()},
+            trains=method.trains,
             labels="training" if method.supervised else "validation" if validated else "none",
             validated=validated,
             labels_hash=manifest.labels_hash,

@@ -36,8 +36,21 @@ QUOTED = Block(
 QUOTED_TEST_LABELS = Block(
     "Quoted, and tuned on test labels", f"{QUOTED.note} They also tuned on test labels."
 )
+WITH_QUERY = Block(
+    "Read the query", "These are told what each video is about, so they rank among themselves."
+)
 BY_LABELS = {"validation": VALIDATION_LABELS, "training": TRAINING_LABELS, "test": TEST_LABELS}
-BLOCKS = (METHODS, VARIANTS, UNRANKED, REFERENCES, HUMAN, *BY_LABELS.values(), QUOTED, QUOTED_TEST_LABELS)
+BLOCKS = (
+    METHODS,
+    VARIANTS,
+    UNRANKED,
+    REFERENCES,
+    HUMAN,
+    WITH_QUERY,
+    *BY_LABELS.values(),
+    QUOTED,
+    QUOTED_TEST_LABELS,
+)
 
 IMPORTED = "imported predictions, which may have been made from other features"
 
@@ -51,6 +64,8 @@ def block_of(row: Row) -> Block:
         return HUMAN
     if not row.standing.rank:
         return VARIANTS if row.variant else UNRANKED
+    if row.reads_query:
+        return WITH_QUERY
     return REFERENCES if row.kind == "reference" else METHODS
 
 

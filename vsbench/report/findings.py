@@ -21,17 +21,24 @@ def listing(words: Sequence[str], last: str = "and") -> str:
 def findings(table: Table) -> list[str]:
     """One line for each metric that two ranked rows have. Metrics with the same outcome share a line."""
     outcomes = defaultdict(list)
-    for metric in table.task.contested:
-        if len(ranked := contenders(table.rows, metric)) > 1:
-            outcomes[_verdict(table, ranked, metric)].append(table.task.headings[metric])
-    return [f"In {listing(headings)}, {outcome}" for outcome, headings in outcomes.items()]
+    for opening, with_query in {"In": False, "With the query, in": True}.items():
+        for metric in table.task.contested:
+            if verdict := _verdict(table, metric, with_query):
+                outcomes[opening, verdict].append(table.task.headings[metric])
+    return [f"{opening} {listing(headings)}, {outcome}" for (opening, outcome), headings in outcomes.items()]
 
 
-def _verdict(table: Table, ranked: Sequence[Row], metric: str) -> str:
+def _verdict(table: Table, metric: str, with_query: bool) -> str:
+    """Rows that read the query are set against each other, and against the references too."""
+    ranked = contenders(table.rows, metric, with_query)
+    references = [row for row in contenders(table.rows, metric) if with_query and row.kind == "reference"]
+    if not ranked or len(ranked + references) < 2:
+        return ""
     count = len(ranked[0].scores.units(metric).keys)
     if count < FEWEST_UNITS:
         return f"{ranked[0].name} leads, but a test needs {FEWEST_UNITS} videos, and there are only {count}."
-    return " ".join([_lead(ranked, metric, count), *_against_references(table, ranked, metric)])
+    lead = _lead(ranked, metric, count) if ranked[1:] else f"only {ranked[0].name} ranks."
+    return " ".join([lead, *_against_references(table, ranked + references, metric)])
 
 
 def _names(rows: Sequence[Row], last: str, kind: str) -> str:

@@ -23,6 +23,7 @@ def _identity(table: Table, row: Row) -> dict[str, Any]:
         "features": row.quoted.get("features", table.features),
         "kind": row.kind,
         "streams": ",".join(row.request.streams) if row.request else "",
+        "inputs": ",".join(row.request.raw_inputs) if row.request else "",
         "labels": row.labels,
         "variant": row.variant,
         "single_run": row.single_run,

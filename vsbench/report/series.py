@@ -74,7 +74,7 @@ def apart_from_delta(table: Table, row: Row) -> str:
     request, setting = row.request, table.protocol.sweep.setting
     others = sorted((name, value) for name, value in request.settings.items() if name != setting)
     return repr(
-        [row.method, request.source, request.precision, request.streams, sorted(row.scores.folds), others]
+        [row.method, request.source, request.precision, request.extras, sorted(row.scores.folds), others]
     )
 
 

@@ -51,7 +51,7 @@ def interval(table: Table, row: Row, metric: str) -> str:
 
 def standing(table: Table, row: Row, metric: str) -> str:
     """Gives "best", "tied" (with the best), or "" for a row that is behind, unranked or has no rival."""
-    ranked = contenders(table.rows, metric)
+    ranked = contenders(table.rows, metric, row.reads_query)
     if len(ranked) < 2 or not row.standing.is_tied(metric):
         return ""
     return "best" if row.mean(metric) == ranked[0].mean(metric) else "tied"
@@ -94,7 +94,8 @@ def standings(table: Table, metrics: Mapping[str, str]) -> TextTable:
     shown = [name for name in columns if name == first or any(each[name] for each in cells)]
     rows = []
     for row, each in zip(table.rows, cells, strict=True):
-        rank = f"{row.standing.rank or ''}{'=' if row.standing.is_tied(first) else ''}"
+        rank = f"{'Q' * row.reads_query}{row.standing.rank}" if row.standing.rank else ""
+        rank += "=" * bool(row.standing.is_tied(first))
         rows.append([rank, row_title(row), *(each[name] for name in shown)])
 
     notes = remarks(table.rows)
@@ -109,6 +110,8 @@ def standings(table: Table, metrics: Mapping[str, str]) -> TextTable:
         notes.append("Variants never rank, because picking the best of them would use the test labels.")
     if any(row.standing.apart and row.labels != "test" for row in table.rows):
         notes.append("Only rows that saw no label rank. `vsbench compare A B` tests any two rows.")
+    if any(row.reads_query for row in table.rows):
+        notes.append("Rows that read the query answer another question, so they rank apart, from Q1.")
     headings = ["#", "method", *(columns[name] for name in shown)]
     return TextTable(table.title, headings, rows, [*notes, *table.notes, legend], 2, findings(table))
 

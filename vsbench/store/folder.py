@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from vsbench.io.errors import DamagedFile
 from vsbench.io.files import check_format, digest, write_atomically
+from vsbench.store.predicted import PredictedItems
 from vsbench.store.records import Record
 from vsbench.store.requests import FORMAT, Job, Request
 from vsbench.store.results import Result, read_result, write_result
@@ -67,6 +68,19 @@ class Store:
 
     def stage_path(self, key: object) -> Path:
         return self.root / "stages" / f"{digest(key)}.safetensors"
+
+    def predicted(self, request: Request, job: Job) -> PredictedItems:
+        """For a method that doesn't train. The fold and the protocol play no part."""
+        seed, settings = job.seed * (not request.deterministic), request.settings_with(job.swept)
+        key = [
+            request.method,
+            request.source,
+            list(request.files.values()),
+            seed,
+            request.precision,
+            settings,
+        ]
+        return PredictedItems(self.root / "predicted" / digest([*key, list(request.extras)]))
 
     def add(self, *requests: Request) -> None:
         for request in requests:

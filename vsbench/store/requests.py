@@ -6,9 +6,10 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from vsbench.api.method import Rule, Seen
+from vsbench.api.method import INPUTS, Rule, Seen
 from vsbench.api.protocol import Protocol
 from vsbench.api.task import Stream
+from vsbench.core.benchmark import Needs
 
 FORMAT = 3
 
@@ -28,6 +29,13 @@ class Job(BaseModel, frozen=True):
 @dataclass(frozen=True)
 class StreamFile(Stream):
     path: str
+
+
+@dataclass(frozen=True)
+class InputFile:
+    checksum: str
+    path: str = ""
+    """The query has none, and nor has the input of an imported row."""
 
 
 class Request(BaseModel, frozen=True):
@@ -54,6 +62,9 @@ class Request(BaseModel, frozen=True):
     deterministic: bool = False
     streams: dict[str, StreamFile] = {}
     """The streams that the method got."""
+    raw_inputs: dict[str, InputFile] = {}
+    """Those of the captions, frames and query that it got."""
+    trains: bool = True
     labels: Seen = "none"
     """The labels that its jobs saw. The protocol's choice of delta may see others."""
     validated: bool = False
@@ -83,7 +94,8 @@ class Request(BaseModel, frozen=True):
     @property
     def name(self) -> str:
         streams = f"streams={','.join(self.streams)}" * bool(self.streams)
-        return " ".join(filter(None, [self.method, self.changed, streams]))
+        inputs = f"inputs={','.join(self.raw_inputs)}" * bool(self.raw_inputs)
+        return " ".join(filter(None, [self.method, self.changed, streams, inputs]))
 
     @property
     def version(self) -> tuple[str, ...]:
@@ -96,14 +108,30 @@ class Request(BaseModel, frozen=True):
         return Rule() if self.rule.kind == "validation" and not self.validated else self.rule
 
     @property
-    def stream_paths(self) -> dict[str, Path]:
-        return {name: Path(each.path) for name, each in self.streams.items()}
+    def extras(self) -> dict[tuple[str, str], StreamFile | InputFile]:
+        """Its streams and raw inputs, each under its kind and name."""
+        streams = {("streams", name): each for name, each in self.streams.items()}
+        return {**streams, **{("inputs", name): each for name, each in self.raw_inputs.items()}}
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(
+            {name: Path(each.path) for name, each in self.streams.items()},
+            {name: Path(each.path) if each.path else None for name, each in self.raw_inputs.items()},
+            self.trains,
+        )
+
+    @property
+    def extra_options(self) -> list[tuple[str, str]]:
+        """Those of `vsbench run` that give it its streams and raw inputs."""
+        streams = [("--stream", f"{name}={each.path}") for name, each in self.streams.items()]
+        return streams + [(INPUTS[name], each.path) for name, each in self.raw_inputs.items() if each.path]
 
     @property
     def paths(self) -> list[Path]:
         """The user's files that it names."""
         named = [self.data, *self.read_from, *self.files, *self.origin.values(), *(self.script or ())]
-        return [*map(Path, named), *self.stream_paths.values()]
+        return [Path(each) for each in (*named, *(extra.path for extra in self.extras.values())) if each]
 
     def describe(self, job: Job, *others: Job) -> str:
         """The name of a job, or of several that differ only in their fold."""

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from vsbench.api.hooks import hookimpl
-from vsbench.api.method import lazy
+from vsbench.api.method import INPUTS, lazy
 from vsbench.api.metric import Metric
 from vsbench.api.reader import Reader
 from vsbench.api.task import Dataset, Judge, Task
@@ -75,6 +75,13 @@ class Summarization(Task):
 
         return add_streams(dataset, protocol, path, files)
 
+    def add_inputs(
+        self, dataset: Dataset, protocol: Protocol | None, path: Path, files: Mapping[str, Path | None]
+    ) -> Dataset:
+        from vsbench.summarization.raw_inputs import add_inputs
+
+        return add_inputs(dataset, protocol, path, files)
+
     def training_labels(self, protocol: Protocol | None, path: Path, keys: Sequence[str]) -> list[Array]:
         from vsbench.summarization.datasets.labels import read_gtscores
         from vsbench.summarization.inputs import sources_of
@@ -109,13 +116,19 @@ class Summarization(Task):
 
         return item.with_streams({name: projected(item, seed) for seed, name in enumerate(names)})
 
+    def sample_inputs(self, item: Video, names: Sequence[str]) -> Video:
+        from vsbench.summarization.samples import with_synthetic_inputs
+
+        return with_synthetic_inputs(item, names)
+
     def sample_labels(self, items: Sequence[Video]) -> list[Array]:
         return [np.abs(item.features[:, 0]) for item in items]
 
     def fingerprint(self, item: Video) -> dict[str, Any]:
         stored = vars(item)  # where features stay on disk, this holds their hash
         streams = {"streams": stored["streams"].stored} if item.streams else {}
-        return {name: stored[name] for name in ("features", "picks", "n_frames", "shots")} | streams
+        raw = {name: getattr(stored[name], "checksum", stored[name]) for name in INPUTS if stored[name]}
+        return {name: stored[name] for name in ("features", "picks", "n_frames", "shots")} | streams | raw
 
     def outline(self, item: Video) -> Any:
         return [item.picks, item.n_frames]
@@ -126,7 +139,8 @@ class Summarization(Task):
         streams = {
             name: random_video(COST_STEPS, each.shape[1]).features for name, each in like.streams.items()
         }
-        return random_video(COST_STEPS, like.dim).with_streams(streams)
+        video = random_video(COST_STEPS, like.dim).with_streams(streams)
+        return self.sample_inputs(video, [name for name in INPUTS if getattr(like, name)])
 
     def published(self, protocol: Protocol) -> list[dict[str, Any]]:
         from vsbench.summarization.published import quoted_rows

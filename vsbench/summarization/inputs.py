@@ -88,22 +88,31 @@ def sources_of(protocol: Protocol | None, path: Path) -> tuple[VideoFile, Source
     return source, items, folds
 
 
+def used_videos(
+    dataset: Dataset, protocol: Protocol | None, path: Path
+) -> tuple[VideoFile, list[str], Path | None]:
+    """The dataset's file, the videos that some fold uses, and another file that holds some of those."""
+    source, items, _ = sources_of(protocol, path)
+    used = {key for fold in dataset.folds for key in (*fold.train, *fold.validation, *fold.test)}
+    keys = [key for key in items if key in used]
+    return source, keys, next((items[key][0].path for key in keys if items[key][0] is not source), None)
+
+
 def add_streams(
     dataset: Dataset, protocol: Protocol | None, path: Path, files: Mapping[str, Path]
 ) -> Dataset:
     """Only the videos that some fold uses need the streams, and only they are kept."""
-    source, items, folds = sources_of(protocol, path)
-    used = {key for fold in folds for key in (*fold.train, *fold.validation, *fold.test)}
-    keys, arrays, streams = [key for key in items if key in used], {}, {}
+    (source, keys, foreign), arrays, streams, backbones = used_videos(dataset, protocol, path), {}, {}, {}
     for name, file in files.items():
         with user_errors(f"The stream '{name}' ({file}) doesn't fit", UserError):
-            if foreign := [items[key][0].path for key in keys if items[key][0] is not source]:
-                raise UserError(f"It can't cover the training videos of {foreign[0]}.")
-            arrays[name], streams[name] = read_stream(
+            if foreign:
+                raise UserError(f"It can't cover the training videos of {foreign}.")
+            arrays[name], streams[name], backbones[name] = read_stream(
                 file, source, keys, protocol.numbering if protocol else None
             )
     videos = {
-        key: dataset.items[key].with_streams({name: arrays[name][key] for name in files}) for key in keys
+        key: dataset.items[key].with_streams({name: arrays[name][key] for name in files}, backbones)
+        for key in keys
     }
     return replace(dataset, items=videos, streams=streams)
 

@@ -1,5 +1,6 @@
 """Synthetic videos, for measuring cost and for the conformance suite."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,8 @@ from vsbench.api.video import Video
 from vsbench.io.arrays import Array, unit_length
 from vsbench.summarization.datasets.fields import USUAL_STRIDE
 from vsbench.summarization.shots import shots_from_cuts
+
+_THINGS = ("dog", "red bicycle", "man who is singing", "café sign")
 
 
 def random_video(steps: int, dim: int = 32, seed: int = 0, shot_steps: int = 10) -> Video:
@@ -20,6 +23,20 @@ def random_video(steps: int, dim: int = 32, seed: int = 0, shot_steps: int = 10)
 def projected(video: Video, seed: int) -> Array:
     """(steps, 12) a stream that repeats, or is all zero, wherever the video's features do."""
     return unit_length(video.features @ np.random.default_rng(seed).standard_normal((video.dim, 12)))
+
+
+def with_synthetic_inputs(video: Video, names: Sequence[str]) -> Video:
+    """Captions and small frames that repeat, or are blank, wherever the video's features do."""
+    colours = (255 * np.abs(projected(video, 0))).astype(np.uint8).reshape(-1, 2, 2, 3)
+    captions = (
+        f"a {_THINGS[each.argmax() % len(_THINGS)]} in the street" * bool(each.any()) for each in colours
+    )
+    made = {
+        "captions": tuple(captions),
+        "query": "How to wash a dog",
+        "frames": tuple(colours.repeat(12, 1).repeat(16, 2)),
+    }
+    return video.with_inputs(**{name: made[name] for name in names})
 
 
 def samples() -> Dataset:

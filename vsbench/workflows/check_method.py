@@ -70,12 +70,17 @@ class Suite:
     def valid(self) -> None:
         _ = self.first
 
+    def with_each(self, change: Callable[[Any], Any]) -> "Suite":
+        items = {key: change(item) for key, item in self.samples.items.items()}
+        return replace(self, samples=replace(self.samples, items=items))
+
     def with_streams(self, names: Sequence[str]) -> "Suite":
-        task, items = get_task(self.method.task), self.samples.items
-        return replace(
-            self,
-            samples=replace(self.samples, items={k: task.sample_streams(items[k], names) for k in items}),
-        )
+        return self.with_each(lambda item: get_task(self.method.task).sample_streams(item, names))
+
+    def with_inputs(self, choice: int) -> "Suite":
+        """Of inputs such as "captions|frames", it takes the one at this place."""
+        names = [each.split("|")[choice] for each in self.method.inputs]
+        return self.with_each(lambda item: get_task(self.method.task).sample_inputs(item, names))
 
     def without_optional_streams(self) -> None:
         self.with_streams(self.method.streams).valid()
@@ -119,13 +124,19 @@ def check(name: str | Method, values: Mapping[str, Any] | None = None) -> dict[s
 def _check(values: Mapping[str, Any], method: Method, _: object = None) -> dict[str, str | None]:
     config = settings.configure(method, values)
     suite = Suite(method, config, get_task(method.task).samples())
-    suite = suite.with_streams([*method.streams, *method.optional_streams])
+    bare = suite.with_streams([*method.streams, *method.optional_streams])
+    suite = bare.with_inputs(0)
     results = {"registering imports no torch": _fault_of(suite.no_torch)}
     for title, test in {
         "predictions are whole and finite on short, long and degenerate items": suite.valid,
         **(
             {"it works without its optional streams": suite.without_optional_streams}
             if method.optional_streams
+            else {}
+        ),
+        **(
+            {"it works with its other choice of inputs": bare.with_inputs(-1).valid}
+            if any("|" in each for each in method.inputs)
             else {}
         ),
         "a seed repeats": suite.repeats,

@@ -69,6 +69,7 @@ def _about(row: StoredRow, runs: Sequence[Run]) -> dict[str, Any]:
     saw = {
         "features": request.features,
         "streams": ",".join(request.streams),
+        "inputs": ",".join(request.raw_inputs),
         "labels": labels_of(request),
     }
     return names | saw | row_provenance(request, [run.result.provenance for run in runs])

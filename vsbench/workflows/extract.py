@@ -21,6 +21,7 @@ from vsbench.io.outputs import check_output
 from vsbench.io.tensor_files import write_tensors
 from vsbench.media import DEFAULT_BACKBONE, backbone_name
 from vsbench.summarization.datasets.identity import VIDEO_SUFFIXES
+from vsbench.summarization.inputs import open_videos
 from vsbench.workflows.extract_captions import extract_captions
 
 
@@ -82,7 +83,7 @@ def extract(
         Path(like) if like else None,
     )
     check_output(out, "features from videos", like_path, *files)
-    annotated = AnnotatedDataset(like_path) if like_path else None
+    annotated = AnnotatedDataset(open_videos(like_path)) if like_path else None
     finished, parts = finished_videos(out, name, annotated), out.with_name(f"{out.name}.parts")
     load_backbone = cache(lambda: Backbone(name, context))
     found: dict[str, Path] = {}

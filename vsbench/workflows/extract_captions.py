@@ -38,7 +38,7 @@ def extract_captions(
     backbone = backbone or SENTENCE_MODEL
     source = open_videos(dataset_file("", Path(like).expanduser()))
     check_output(out, "features from captions", captions, source.path, annotation_file(source.path))
-    texts, scores = read_captions(captions, source), _annotators_scores(source)
+    texts, scores = read_captions(captions, source, source.videos), _annotators_scores(source)
 
     from vsbench.media.sentences import SentenceModel
 

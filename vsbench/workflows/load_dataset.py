@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from vsbench.api.task import Dataset
-from vsbench.core.benchmark import open_benchmark
+from vsbench.core.benchmark import Needs, open_benchmark, raw_inputs
 from vsbench.io.files import Location, as_paths
 
 
@@ -13,6 +13,10 @@ def load_dataset(
     *,
     splits: Location | None = None,
     streams: Mapping[str, Location] | None = None,
+    captions: Location | None = None,
+    videos: Location | None = None,
+    query: bool = False,
 ) -> Dataset:
     """`items` maps each key to its label-free `Video`. `folds` have `train`, `validation` and `test` keys."""
-    return open_benchmark(protocol, data, splits).load(as_paths(streams))
+    inputs = {name: path for name, path in raw_inputs(captions, videos).items() if path or query}
+    return open_benchmark(protocol, data, splits).load(Needs(as_paths(streams), inputs))

@@ -12,6 +12,7 @@ from vsbench.leaderboard.inventory import Inventory, job_ids, size_text
 from vsbench.leaderboard.lookup import StoredRow, ambiguous, rows_called
 from vsbench.store import activity
 from vsbench.store.folder import Store
+from vsbench.store.requests import Request
 
 
 def remove(
@@ -56,10 +57,18 @@ def remove(
     free &= deletable()  # another run may have asked for some of them while the question waited
     for path in map(Path, stored.paths(free)):
         shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+    others = [each for each in store.requests()[0] if each.file not in listed]
+    for folder in _predicted(store, requests) - _predicted(store, others):
+        shutil.rmtree(folder, ignore_errors=True)
     for path in filter(None, listed):  # last, so that the same command finishes an interrupted removal
         path.unlink(missing_ok=True)
     warn("Removed.")
     return True
+
+
+def _predicted(store: Store, requests: Sequence[Request]) -> set[Path]:
+    """The folders of single videos' predictions that these requests use."""
+    return {store.predicted(each, job).folder for each in requests if not each.trains for job in each.jobs}
 
 
 def _meant(

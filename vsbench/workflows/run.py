@@ -7,10 +7,10 @@ from typing import Any
 
 from vsbench.api.context import check_hardware
 from vsbench.api.method import Method
-from vsbench.core.benchmark import Benchmark
+from vsbench.core.benchmark import Benchmark, Needs, raw_inputs
 from vsbench.core.protocol_loader import load_protocol, origin_of
 from vsbench.core.registry import registry, use_method
-from vsbench.core.settings import unused_streams
+from vsbench.core.settings import unused_inputs, unused_streams
 from vsbench.fitting.monitor import Monitor, TextMonitor
 from vsbench.io.errors import JobsFailed, UserError, require_extra
 from vsbench.io.files import Location, as_list, as_path, as_paths
@@ -36,6 +36,8 @@ def run(
     *,
     settings: Mapping[str, Any] | None = None,
     streams: Mapping[str, Location] | None = None,
+    captions: Location | None = None,
+    videos: Location | None = None,
     seeds: int | None = None,
     folds: Sequence[int] | None = None,
     splits: Location | None = None,
@@ -69,8 +71,10 @@ def run(
     if keep_weights and (names := [method.name for method in chosen if not method.load]):
         monitor.say(f"No weights are kept for a method that has no `load`: {', '.join(names)}.")
 
-    files = as_paths(streams)
-    if unused := unused_streams(chosen, files):
+    given = Needs(as_paths(streams), raw_inputs(captions, videos))
+    for option in unused_inputs(chosen, given.inputs):
+        monitor.say(f"None of these methods uses {option}, so they run without it.")
+    if unused := unused_streams(chosen, given.streams):
         monitor.say(f"None of these methods uses the stream '{unused[0]}', so they run without it.")
 
     versions, requests = CodeVersions(store), []
@@ -81,9 +85,9 @@ def run(
         scorer = Scorer(store, benchmark)
         _ = scorer.info  # reads the labels, so that a fault in them shows before any training
         if unused:
-            benchmark.load(files)  # a faulty file is refused all the same
+            benchmark.load(Needs(given.streams))  # a faulty file is refused all the same
         origin = origin_of(location, splits)
-        planner = Planner(scorer.manifests, benchmark.protocol, seeds, folds, precision, origin, files)
+        planner = Planner(scorer.manifests, benchmark.protocol, seeds, folds, precision, origin, given)
         planner.refuse_leaks()
         requests += planner.plan(points, versions)
     options = Options(
@@ -145,7 +149,7 @@ def _command(
     values |= {"folds": None if folds is None else ",".join(map(str, folds))}
     pairs = [(name, value) for name, value in values.items() if value not in (None, "auto")]
     pairs += [("set", f"{name}={request.settings[name]}") for name in given if name in request.settings]
-    pairs += [("stream", f"{name}={each.path}") for name, each in request.streams.items()]
+    pairs += [(option[2:], value) for option, value in request.extra_options]
     words = [word for name, value in pairs for word in (f"--{name}", str(value))]
     words += ["--keep-weights"] * options.keep_weights + ["--tensorboard"] * options.tensorboard
     return [

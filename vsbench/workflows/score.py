@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, get_args
 
-from vsbench.api.method import Seen
+from vsbench.api.method import INPUTS, Seen
 from vsbench.core.benchmark import open_benchmark
 from vsbench.core.protocol_loader import origin_of
 from vsbench.core.registry import registry
@@ -16,7 +16,7 @@ from vsbench.planning.manifest import Manifests
 from vsbench.planning.plan import Planner
 from vsbench.report.records import to_python
 from vsbench.store.folder import Store
-from vsbench.store.requests import Job
+from vsbench.store.requests import InputFile, Job
 from vsbench.store.results import Result
 from vsbench.summarization.external.exported import RunKey, predictions_by_run, read_exports
 from vsbench.summarization.external.per_fold import predictions_by_fold
@@ -49,6 +49,7 @@ def score(
     store, paths, requests = Store.at(runs), [Path(each) for each in as_list(predictions)], []
     exported = read_exports(paths)
     labels = max([labels, *(each.labels for each in exported)], key=kinds.index)
+    inputs = {each: InputFile("") for record in exported for each in INPUTS if each in record.inputs}
     for location, benchmark in [(each, open_benchmark(each, data, splits)) for each in as_list(protocol)]:
         benchmark.require_summaries("score reads summarizers' scores")
         dataset = benchmark.load()
@@ -69,7 +70,13 @@ def score(
         files = [str(path.absolute()) for path in paths]
         requests.append(
             planner.request(
-                method=name, source=source, imported=True, labels=labels, read_from=files, jobs=jobs
+                method=name,
+                source=source,
+                imported=True,
+                labels=labels,
+                raw_inputs=inputs,
+                read_from=files,
+                jobs=jobs,
             )
         )
         store.add(requests[-1])

@@ -124,11 +124,18 @@ def _scores(video: Video, checkpoint: Checkpoint) -> Any:
         return predict(get_task("summary"), checkpoint, [video])[0]
 
 
+def _refuse_raw_inputs(method: Method) -> None:
+    if method.inputs:
+        needed = " and ".join(method.inputs).replace("|", " or ")
+        raise UserError(f"{method.name} needs {needed}, and `summarize` gives a method only features.")
+
+
 def _fitted_on_the_video(
     method: Method, settings: Mapping[str, Any], device: str, precision: str, progress: Progress
 ) -> Summarizer:
     if method.task != "summary":
         raise UserError(f"{method.name} is for the {method.task} task, and doesn't summarize.")
+    _refuse_raw_inputs(method)
     configure(method, settings)  # refuses bad settings before anything is decoded
 
     def scores(video: Video, method: Method, progress: Progress) -> Any:
@@ -140,6 +147,7 @@ def _fitted_on_the_video(
 
 def _saved_model(model: Model, backbone: str | None) -> tuple[str, Summarizer]:
     """The backbone that the model was trained on, and the function that scores with it."""
+    _refuse_raw_inputs(model.method)
     if model.card.backbone == UNKNOWN_BACKBONE:
         if not backbone:
             raise UserError(

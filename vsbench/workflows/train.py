@@ -9,9 +9,10 @@ import numpy as np
 from vsbench.api.context import Context, Progress, check_hardware
 from vsbench.api.method import Method
 from vsbench.api.task import Dataset
+from vsbench.core.benchmark import Needs, raw_inputs
 from vsbench.core.models import Model, save_model
 from vsbench.core.registry import get_task, use_method
-from vsbench.core.settings import configure, named_files, resolve, unused_streams
+from vsbench.core.settings import configure, named_files, resolve, unused_inputs, unused_streams
 from vsbench.fitting.checkpoints import Kept, SavedWeights, fit_chosen, model_of
 from vsbench.fitting.monitor import Monitor, TextMonitor
 from vsbench.io.errors import UserError
@@ -36,6 +37,8 @@ def train(
     *,
     settings: Mapping[str, Any] | None = None,
     streams: Mapping[str, Location] | None = None,
+    captions: Location | None = None,
+    videos: Location | None = None,
     backbone: str | None = None,
     seed: int = 0,
     device: str = "auto",
@@ -53,9 +56,11 @@ def train(
         )
     if unused := unused_streams([method], files := as_paths(streams)):
         raise UserError(f"{name} doesn't use the stream '{unused[0]}'. Drop that --stream.")
-    dataset = task.training_set(data)
-    dataset = task.add_streams(dataset, None, data, method.streams_from(files)) if files else dataset
-    check_output(out, "a model", data, *files.values(), *named_files(method, resolved))
+    if unused := unused_inputs([method], given := raw_inputs(captions, videos)):
+        raise UserError(f"{name} doesn't use {unused[0]}. Drop it.")
+    needs = Needs(method.streams_from(files), method.inputs_from(given))
+    dataset = needs.added_to(task.training_set(data), task, None, data)
+    check_output(out, "a model", data, *files.values(), *given.values(), *named_files(method, resolved))
     backbone, fold = _backbone(dataset, backbone), dataset.folds[0]
     items, validation = ([dataset.items[key] for key in keys] for keys in (fold.train, fold.validation))
 

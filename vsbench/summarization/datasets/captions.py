@@ -1,7 +1,8 @@
-"""Reads a JSON file that has one caption for each step of a dataset's videos."""
+"""Reads one caption for each step of a dataset's videos, from a JSON file or a folder of JSONL files."""
 
 import json
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +18,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return dict(pairs)
 
 
-def read_captions(path: Path, source: VideoFile) -> dict[str, list[str]]:
-    """The captions of each video of `source` by its key, with runs of white space made single spaces."""
+def _from_file(path: Path) -> dict[str, list[str]]:
     with user_errors(f"{path} can't be parsed", ValueError, RecursionError):
         entries = json.loads(read_text(path), object_pairs_hook=_without_repeats)
     if not isinstance(entries, dict):
@@ -26,13 +26,45 @@ def read_captions(path: Path, source: VideoFile) -> dict[str, list[str]]:
     for alias, captions in entries.items():
         if not (isinstance(captions, list) and all(isinstance(each, str) for each in captions)):
             raise UserError(f"{path}: {alias} must be a list of texts, with one for each step.")
+    return entries
+
+
+def _from_lines(path: Path) -> list[str]:
+    """Each line holds a `description`, and perhaps its step as `moment`."""
+    by_step: dict[int, str] = {}
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        with user_errors(f"{path}, line {number}", ValueError, RecursionError):
+            match json.loads(line) if line.strip() else None:
+                case None:
+                    continue
+                case {"description": str(text), **rest} if (
+                    type(step := rest.get("moment", len(by_step))) is int
+                ):
+                    if step in by_step:
+                        raise ValueError(f"moment {step} is there twice")
+                    by_step[step] = text
+                case _:
+                    raise ValueError('expected a line such as {"moment": 0, "description": "a dog"}')
+    if absent := set(range(len(by_step))) - by_step.keys():
+        raise UserError(f"{path} has no caption for moment {min(absent)}.")
+    return [by_step[step] for step in range(len(by_step))]
+
+
+def read_captions(
+    path: Path, source: VideoFile, keys: Iterable[str], numbering: str | None = None
+) -> dict[str, tuple[str, ...]]:
+    """The captions of these videos of `source`, with runs of white space made single spaces."""
+    if path.is_dir():
+        entries = {each.stem: _from_lines(each) for each in path.glob("[!.]*.jsonl", case_sensitive=False)}
+    else:
+        entries = _from_file(path)
     with user_errors(f"{path} doesn't fit {source.path.name}", UserError):
-        found = source.index.match_steps(
-            {alias: Evidence(steps=len(each)) for alias, each in entries.items()}
-        )
-        for key, video in source.videos.items():
+        aliases = {alias: Evidence(steps=len(each)) for alias, each in entries.items()}
+        found, captions = source.index.match_steps(aliases, numbering), {}
+        for key in keys:
             if key not in found:
                 raise UserError(f"It has no captions for {key}.")
-            if (count := len(entries[found[key]])) != video.steps:
-                raise UserError(f"It has {count} captions for {found[key]}, which has {video.steps} steps.")
-    return {key: [" ".join(each.split()) for each in entries[found[key]]] for key in source.videos}
+            if (count := len(entries[found[key]])) != (steps := source.videos[key].steps):
+                raise UserError(f"It has {count} captions for {found[key]}, which has {steps} steps.")
+            captions[key] = tuple(" ".join(each.split()) for each in entries[found[key]])
+    return captions

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from vsbench.api.video import Video
-from vsbench.io.arrays import Array, LazyArray, unit_length
+from vsbench.io.arrays import Array, LazyArray
 from vsbench.io.errors import UserError, user_errors
 from vsbench.io.hdf5 import InvalidData, read_numbers
 from vsbench.summarization.datasets.fields import field_names
 from vsbench.summarization.datasets.identity import Evidence, VideoIndex, identify
 from vsbench.summarization.datasets.readers import Version
-from vsbench.summarization.datasets.scan import scan
+from vsbench.summarization.datasets.scan import scaled, scan
 
 
 @dataclass(frozen=True)
@@ -45,12 +45,12 @@ def raise_problems(path: Path, problems: list[str]) -> None:
         raise UserError(f"{path}: {problems[0]}.{more if problems[1:] else ''}")
 
 
-def read_videos(path: Path, dataset: str = "", segment: bool = True) -> VideoFile:
+def read_videos(path: Path, dataset: str = "", stream: bool = False) -> VideoFile:
     """Read a file's videos. If `dataset` is a standard one, the file must hold that dataset's videos.
 
-    With `segment`, shots are found for videos that have none. Without it, each such video is one shot.
+    Shots are found for videos that have none, unless the file is a `stream`.
     """
-    found = _read_groups(Version.of(path), segment)
+    found = _read_groups(Version.of(path), stream)
     if found.problems:
         return found
     index = identify(path.name, found.index.videos, dataset)
@@ -64,16 +64,16 @@ def read_videos(path: Path, dataset: str = "", segment: bool = True) -> VideoFil
 
 
 @lru_cache(maxsize=2)
-def _read_groups(version: Version, segment: bool) -> VideoFile:
+def _read_groups(version: Version, stream: bool) -> VideoFile:
     """The last files are kept until they change, because one command asks for them several times."""
-    path, found, videos = version.path, scan(version, segment), {}
+    path, found, videos = version.path, scan(version, stream), {}
     evidence = {name: Evidence(names) for name, names in found.names.items() if name not in found.videos}
     for name, (dim, n_frames, checksum, picks, shots) in found.videos.items():
         features: Any = found.held.get(name)
         if features is None or found.quickly_hashed:  # a LazyArray carries its hash
-            read = partial(_read_features, version, name) if features is None else features.copy
+            read = partial(_read_features, version, name, stream) if features is None else features.copy
             features = LazyArray(read, (len(picks), dim), checksum)
-        videos[name] = Video(features, picks, n_frames, shots)
+        videos[name] = Video(features, picks, n_frames, shots, backbones={"": found.backbone})
         guessed = {"n_frames", "change_points"} <= set(found.lacks.get(name, ()))
         evidence[name] = Evidence(found.names[name], *(() if guessed else (n_frames, len(picks))))
     index = VideoIndex(
@@ -92,13 +92,13 @@ def _read_groups(version: Version, segment: bool) -> VideoFile:
     )
 
 
-def _read_features(version: Version, name: str) -> Array:
-    return _recent_features(version, name).copy()  # torch can write to a read-only array
+def _read_features(version: Version, name: str, stream: bool) -> Array:
+    return _recent_features(version, name, stream).copy()  # torch can write to a read-only array
 
 
 @lru_cache(maxsize=2)
-def _recent_features(version: Version, name: str) -> Array:
+def _recent_features(version: Version, name: str, stream: bool) -> Array:
     """Methods ask for one video's features several times in a row."""
     with user_errors(f"Can't read {name} of {version.path}", OSError, InvalidData):
         group = version.group(name)
-        return unit_length(read_numbers(group, field_names(group)["features"]))
+        return scaled(read_numbers(group, field_names(group)["features"]), stream)

@@ -52,15 +52,20 @@ class Scan:
     copies: list[tuple[str, str]] = field(default_factory=list)
 
 
-def scan(version: Version, segment: bool) -> Scan:
+def scaled(features: Array, stream: bool) -> Array:
+    """At unit length. A stream that is one value wide would have only its signs left, so it is not scaled."""
+    return features.astype(np.float32) if stream and features.shape[1] == 1 else unit_length(features)
+
+
+def scan(version: Version, stream: bool) -> Scan:
     path, reader = version.path, reader_for(version.path)
     key = digest([version.stamp, version.sources, reader.value.name, core_version()])
-    index = cache_folder() / "indexes" / f"{digest([str(path.absolute()), segment])}.safetensors"
+    index = cache_folder() / "indexes" / f"{digest([str(path.absolute()), stream])}.safetensors"
     with suppress(UserError, OSError):
         arrays, about = read_tensors(index)
         if about["key"] == key:
             return _unpacked(arrays, about["scan"])
-    found = _read(path, segment, quickly=reader.value.name != DEFAULT_READER)
+    found = _read(path, stream, quickly=reader.value.name != DEFAULT_READER)
     if found.videos and not found.held:
         with suppress(UserError):  # without a cache, each process makes its own pass
             arrays, text = _packed(found)
@@ -68,7 +73,7 @@ def scan(version: Version, segment: bool) -> Scan:
     return found
 
 
-def _read(path: Path, segment: bool, quickly: bool) -> Scan:
+def _read(path: Path, stream: bool, quickly: bool) -> Scan:
     found = Scan(quickly_hashed=quickly)
     size = MOST_HELD * (path.stat().st_size > 4 * MOST_HELD)  # don't even begin to hold a huge file
     with open_groups(path) as groups:
@@ -83,14 +88,14 @@ def _read(path: Path, segment: bool, quickly: bool) -> Scan:
             if lacking := [each for each in TEST_FIELDS if each not in fields]:
                 found.lacks[name] = lacking
             try:
-                features, picks, n_frames, shots = read_video(group, fields, segment)
+                features, picks, n_frames, shots = read_video(group, fields, segment=not stream)
             except InvalidData as problem:
                 found.problems += [f"{name}: {each}" for each in problem.args]
                 continue
             if quickly:
                 content = features.dtype.str + xxh3_128_hexdigest(np.ascontiguousarray(features).data)
             else:
-                content = checksum(features := unit_length(features))
+                content = checksum(features := scaled(features, stream))
             picks = _every_frame(n_frames) if len(picks) == n_frames else picks.copy()
             found.videos[name] = Scanned(features.shape[1], n_frames, content, picks, shots.copy())
             if (size := size + 4 * features.size) <= MOST_HELD:
@@ -98,7 +103,7 @@ def _read(path: Path, segment: bool, quickly: bool) -> Scan:
             else:
                 found.held.clear()
     if quickly:
-        found.held = {name: unit_length(features) for name, features in found.held.items()}
+        found.held = {name: scaled(features, stream) for name, features in found.held.items()}
     checksums = {name: each.checksum for name, each in found.videos.items()}
     found.copies = near_copies(found.held) if found.held else exact_copies(checksums)
     if not found.names:

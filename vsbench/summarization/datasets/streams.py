@@ -15,9 +15,9 @@ from vsbench.summarization.datasets.features import VideoFile, raise_problems, r
 
 def read_stream(
     path: Path, source: VideoFile, keys: Iterable[str], numbering: str | None
-) -> tuple[dict[str, Array | LazyArray], Stream]:
-    """The (steps, dim) array for each of these videos of `source`, and the stream's description."""
-    stream = read_videos(path, segment=False)
+) -> tuple[dict[str, Array | LazyArray], Stream, str | None]:
+    """The (steps, dim) array for each of these videos, and the stream's description and backbone."""
+    stream = read_videos(path, stream=True)
     raise_problems(path, stream.problems)
     aliases = {
         alias: replace(each, steps=stream.videos[alias].steps) for alias, each in stream.index.videos.items()
@@ -34,4 +34,4 @@ def read_stream(
         if "picks" not in stream.lacks.get(found[key], ()) and not np.array_equal(theirs.picks, ours.picks):
             raise UserError(f"Its `picks` for {key} are other frames than those of {source.path.name}.")
         arrays[key] = vars(theirs)["features"]
-    return arrays, Stream(stream.features, stream.dim, digest(arrays))
+    return arrays, Stream(stream.features, stream.dim, digest(arrays)), stream.backbone

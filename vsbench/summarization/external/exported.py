@@ -30,6 +30,7 @@ class Record(BaseModel):
     method: str
     settings: str
     protocol: str
+    inputs: str = ""
     labels: Seen = "none"
     export_format: int
     seed: int
