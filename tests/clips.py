@@ -98,3 +98,8 @@ def read_clip(path):
             [frame.to_ndarray()[0] for frame in container.decode(audio=0)] if container.streams.audio else []
         )
     return codec, frames, np.concatenate(sound) if sound else None, duration
+
+
+def numbered_clip(path, frames):
+    """Frame n is grey, at the level n % 25 * 10."""
+    write_pictures(path, [np.full((16, 16, 3), n % 25 * 10, np.uint8) for n in range(frames)])

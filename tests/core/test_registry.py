@@ -17,7 +17,13 @@ GOOD = "def fit(train, config, context):\n    yield Checkpoint(lambda video: np.
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_every_built_in_method_conforms(name):
     method = vsbench.methods()[name]
-    assert list(check(name).values()) == [None] * (5 + method.deterministic + bool(method.optional_streams))
+    count, small = 5 + method.deterministic + bool(method.optional_streams), {}
+    if name == "query-match":
+        from tiny_models import save_image_model, save_sentence_model
+
+        save_sentence_model("text"), save_image_model("pictures", "siglip")
+        count, small = count + 1, {"sentence_model": "text", "image_text_model": "pictures"}
+    assert list(check(name, small).values()) == [None] * count
 
 
 @pytest.mark.parametrize(

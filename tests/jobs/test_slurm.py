@@ -1,5 +1,6 @@
 """Submission to a real SLURM cluster, whose partition VSBENCH_TEST_PARTITION names."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -91,3 +92,14 @@ def test_an_array_is_queued_once_and_failures_are_shown(cli, refused, plugin, ow
     drain()
     assert "4 done, 0 queued, 0 failed, 0 submitted" in cli(*command)[1]
     assert vsbench.compare("mine").f_score[0] == vsbench.run("mine", own, runs="local").f_score[0]
+
+
+def test_an_outside_program_runs_on_the_cluster(own):
+    if not has_cluster():
+        pytest.skip("there is no sbatch, or no cluster behind it")
+    scores = {key: video.features[:, 0].tolist() for key, video in vsbench.load_dataset(own).items.items()}
+    Path("scores.json").write_text(json.dumps(scores))
+    options = {"time": "5", "partition": os.environ.get("VSBENCH_TEST_PARTITION", "main")}
+    vsbench.run("theirs", own, command="cp scores.json {out}", seeds=1, slurm=options)
+    drain()
+    assert vsbench.compare("theirs").tau[0] == vsbench.score("scores.json", "direct", own).tau[0]

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import vsbench
+from tiny_models import save_sentence_model
 from vsbench import UserError
 
-WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "a", "dog", "cat", "runs"]
 TEXTS = ["a dog", "a cat runs a dog runs", " a\u00a0dog\n", ""]
 
 
@@ -22,33 +22,24 @@ def captions(own):
     return found
 
 
-@pytest.mark.parametrize("pooling", ["mean_tokens", "cls_token"])
-def test_each_step_gets_its_caption_s_embedding_as_data_and_as_a_stream(own, captions, cli, pooling):
-    transformers = pytest.importorskip("transformers")
-    config = transformers.BertConfig(
-        vocab_size=len(WORDS),
-        hidden_size=8,
-        num_hidden_layers=1,
-        num_attention_heads=1,
-        initializer_range=1.0,
-    )
-    model = transformers.BertModel(config).eval()
-    tokenizer = transformers.BertTokenizer(vocab={word: at for at, word in enumerate(WORDS)})
-    for each in (model, tokenizer):
-        each.save_pretrained("tiny")
-    Path("tiny/1_Pooling").mkdir()
-    Path("tiny/1_Pooling/config.json").write_text(json.dumps({f"pooling_mode_{pooling}": True}))
-    cli("data", "extract", "--captions=captions.json", "--like=own.h5", "--out=text.h5", "--backbone=tiny")
+@pytest.mark.parametrize(("pooling", "width"), [("mean", 8), ("cls", 8), ("max", 8), ("mean", 5)])
+def test_each_step_gets_the_library_s_embedding_as_data_and_as_a_stream(own, captions, cli, pooling, width):
+    library = save_sentence_model("tiny", pooling, width)
+    options = "--out=text.h5", "--backbone=tiny", "--precision=float32"
+    cli("data", "extract", "--captions=captions.json", "--like=own.h5", *options)
 
-    tokens = model(**tokenizer("a dog", return_tensors="pt")).last_hidden_state[0].detach().numpy()
-    wanted = tokens[0] if pooling == "cls_token" else tokens.mean(0)
     stream = vsbench.load_dataset(own, streams={"text": "text.h5"}).items["video_2"].streams["text"]
-    assert stream[0] == pytest.approx(wanted / np.linalg.norm(wanted), abs=1e-5)
+    # The second caption is longer than the model reads.
+    assert stream[:2] == pytest.approx(library.encode(TEXTS[:2], normalize_embeddings=True), abs=1e-5)
     assert np.array_equal(stream[0], stream[2])
     assert not np.allclose(stream[0], stream[1])
     assert not stream[3].any()
     rows = [vsbench.run("position", own, data, debug=True).iloc[0] for data in ("own.h5", "text.h5")]
-    assert (rows[1].f_score, rows[1].tau, rows[1].features) == (rows[0].f_score, rows[0].tau, "tiny (8-d)")
+    assert (rows[1].f_score, rows[1].tau, rows[1].features) == (
+        rows[0].f_score,
+        rows[0].tau,
+        f"tiny ({width}-d)",
+    )
 
 
 @pytest.mark.parametrize(

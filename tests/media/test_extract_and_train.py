@@ -7,12 +7,15 @@ import pytest
 
 import vsbench
 from clips import picture, write_clip, write_pictures
+from tiny_models import save_image_model, save_sentence_model
 from vsbench import Context
 from vsbench.core.models import Model
 from vsbench.core.registry import get_method
 from vsbench.core.settings import configure
 from vsbench.fitting.checkpoints import fit_chosen
+from vsbench.io.arrays import unit_length
 from vsbench.io.tensor_files import read_tensors, write_tensors
+from vsbench.media.decode import Clip
 from vsbench.media.embed import Backbone
 from vsbench.summarization.datasets.features import read_videos
 
@@ -181,3 +184,27 @@ def test_unusable_models_are_refused(cli, refused, own):
         assert cause in refused("summarize", "talk.mp4", "--out", "a.json", "--model", name)
     assert "no weights" in refused("train", "contrastive", "--data", "own.h5", "--out", "other")
     assert "no name for a model" in refused("train", "trsum-plus", "--data", ".", "--out", "own.h5")
+
+
+@pytest.mark.parametrize("kind", ["siglip", "dinov2", "vit"])
+def test_a_transformers_model_gets_its_own_preprocessing(cli, kind):
+    model, processor = save_image_model(kind, kind)
+    write_clip("clip.mp4", 2, sound=None)
+    cli("data", "extract", "clip.mp4", "--out=mine.h5", f"--backbone={kind}", "--precision=float32")
+    found = read_videos(Path("mine.h5"))
+    (video,) = found.videos.values()
+    pixels = processor(Clip.open(Path("clip.mp4")).stills(video.picks / 25), return_tensors="pt")
+    if kind == "vit":
+        expected = model.vit(**pixels).last_hidden_state[:, 0]
+    else:
+        expected = getattr(model, "vision_model", model)(**pixels).pooler_output
+    assert found.backbone == kind
+    assert video.features == pytest.approx(unit_length(expected.detach().numpy()), abs=1e-5)
+
+
+def test_a_model_that_takes_no_pictures_is_refused(refused):
+    save_sentence_model("text")
+    write_clip("clip.mp4", 2, sound=None)
+    assert "Can't load the backbone text" in refused(
+        "data", "extract", "clip.mp4", "--out=a.h5", "--backbone=text"
+    )

@@ -175,7 +175,7 @@ def test_sum_srs_summary_is_the_benchmarks_knapsack(seed):
     video, scores = replace(video, shots=shots_from_cuts(cuts, video.n_frames)), rng.random(80)
     values = np.array([[scores[video.shot_of_step == shot].mean() for shot in range(16)]])
     expected = knapsack(values, video.shot_lengths, 180)[0]
-    assert (sum_sr.summary_steps(video, scores) == expected[video.shot_of_step]).all()
+    assert (sum_sr.summary_steps(video, scores, 0.15) == expected[video.shot_of_step]).all()
 
 
 def test_a_sumgan_aae_model_of_the_first_release_scores_the_same_and_is_marked(pytestconfig):

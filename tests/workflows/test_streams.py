@@ -175,3 +175,28 @@ def test_check_tries_a_method_with_and_without_its_optional_streams():
     assert not any(vsbench.check(Method("needy", needy, streams=("text",))).values())
     faults = vsbench.check(Method("needy", needy, optional_streams=("text",)))
     assert "no stream 'text'" in faults["it works without its optional streams"]
+
+
+@pytest.mark.parametrize("most_held", [0, 2**20])
+def test_a_stream_one_value_wide_keeps_its_values(own, monkeypatch, most_held):
+    monkeypatch.setattr("vsbench.summarization.datasets.scan.MOST_HELD", most_held)
+    with h5py.File("own.h5") as source, h5py.File("loud.h5", "w") as file:
+        for key, group in source.items():
+            file[f"{key}/features"] = np.arange(len(group["features"]))[:, None] - 30.0
+    video = vsbench.load_dataset(own, streams={"loudness": "loud.h5"}).items["video_1"]
+    assert video.streams["loudness"][:, 0].tolist() == list(range(-30, video.steps - 30))
+
+
+def test_a_saved_model_refuses_another_backbone_of_the_same_width(own):
+    def name(path, backbone):
+        with h5py.File(path, "a") as file:
+            file.attrs["backbone"] = backbone
+        return vsbench.load_dataset(own, streams=TEXT).items["video_1"]
+
+    video = name("text.h5", "minilm")
+    model = vsbench.train(WORDS, "own.h5", "model.safetensors", streams=TEXT)
+    assert len(model(video)) == video.steps
+    with pytest.raises(UserError, match=r"stream 'text' of minilm \(5-d\), not of e5"):
+        model(name("text.h5", "e5"))
+    with pytest.raises(UserError, match="trained on synthetic features, and these are clip's"):
+        model(name("own.h5", "clip"))

@@ -20,6 +20,7 @@ from vsbench.cli.options import (
     Splits,
     Streams,
     Videos,
+    all_pairs,
     indices,
     pairs,
 )
@@ -29,7 +30,9 @@ FAILED, INTERRUPTED = 1, 130
 
 
 def run(
-    methods: Annotated[list[str], Argument(help="Methods, as `vsbench methods` lists them")],
+    methods: Annotated[
+        list[str], Argument(help="Methods, as `vsbench methods` lists them, or a name for --command")
+    ],
     protocol: Annotated[list[str], Option(help=PROTOCOL_HELP)],
     data: Data = None,
     download: Annotated[bool, Option("--download", help="Fetch the dataset if it isn't there")] = False,
@@ -37,6 +40,10 @@ def run(
     streams: Streams = None,
     captions: Captions = None,
     videos: Videos = None,
+    command: Annotated[
+        str | None, Option(help="An outside program to run, with {data} {splits} {out} {seed} {fold} in it")
+    ] = None,
+    workdir: Annotated[Path, Option(help="The folder to run that program in")] = Path(),
     seeds: Annotated[int | None, Option(help="How many seeds [default: the protocol's]")] = None,
     folds: Annotated[str | None, Option(help="Which folds, such as 0,1 [default: all]")] = None,
     splits: Splits = None,
@@ -62,7 +69,7 @@ def run(
 ) -> None:
     """Train and score methods, doing only the missing jobs.
 
-    Commas in --set make a grid, as in --set layers=1,3,6.
+    Commas in --set make a grid, as in --set layers=1,3,6. For a setting that is free text, repeat --set.
     """
     from vsbench.cli.bars import terminal_monitor
     from vsbench.cli.terminal import print_leaderboard
@@ -74,10 +81,12 @@ def run(
             methods,
             protocol,
             data,
-            settings=pairs("--set", settings),
+            settings=all_pairs("--set", settings),
             streams=pairs("--stream", streams),
             captions=captions,
             videos=videos,
+            command=command,
+            workdir=workdir,
             seeds=seeds,
             folds=indices("--folds", folds),
             splits=splits,

@@ -39,15 +39,22 @@ class Command(TyperCommand):
         return super().parse_args(ctx, args)
 
 
-def pairs(option: str, texts: Sequence[str] | None) -> dict[str, str]:
-    found: dict[str, str] = {}
+def all_pairs(option: str, texts: Sequence[str] | None) -> dict[str, list[str]]:
+    """Each key's values. Spaces in a value are kept, unless it was typed as KEY = VALUE."""
+    found: dict[str, list[str]] = {}
     for text in texts or ():
-        key, equals, value = (part.strip() for part in text.partition("="))
-        if not (key and equals):
+        key, equals, value = text.partition("=")
+        if not (key.strip() and equals):
             raise UserError(f"{option} takes KEY=VALUE, not '{text}'.")
-        if found.setdefault(key, value) != value:
-            raise UserError(f"{option} gives {key} twice. Give it once.")
+        found.setdefault(key.strip(), []).append(value.strip() if key.endswith(" ") else value)
     return found
+
+
+def pairs(option: str, texts: Sequence[str] | None) -> dict[str, str]:
+    found = all_pairs(option, texts)
+    for key in (key for key, values in found.items() if len(set(values)) > 1):
+        raise UserError(f"{option} gives {key} twice. Give it once.")
+    return {key: values[0] for key, values in found.items()}
 
 
 def indices(option: str, text: str | None) -> list[int] | None:

@@ -166,5 +166,11 @@ def labels_seen(name: str, recorded: Seen) -> Seen:
     return "training" if unrecorded else recorded
 
 
+def check_free(name: str, remedy: str) -> None:
+    """For a row that no installed method makes."""
+    if not name.strip() or name == "human" or name in registry().entries["method"]:
+        raise UserError(f"The name '{name}' is empty or belongs to an installed method. {remedy}")
+
+
 def is_installed(method: str) -> bool:
     return len(registry().entries["method"].get(method, ())) == 1

@@ -7,7 +7,7 @@ from dataclasses import asdict, fields
 from functools import cache
 from itertools import product
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_origin, get_type_hints
+from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
 from pydantic import Field, TypeAdapter, ValidationError
 
@@ -109,17 +109,21 @@ def unused_inputs(methods: Collection[Method], given: Mapping[str, Any]) -> list
     return [INPUTS[name] for name in given if name not in used and INPUTS[name]]
 
 
-def grid(values: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """Every combination of the settings' values. A list, or text with commas, gives several values."""
-    axes = {name: _choices(value) for name, value in values.items()}
+def grid(method: Method, values: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Every combination of the values. A list gives several, and so do commas, except in free text."""
+    types = get_type_hints(method.config)
+    axes = {name: _choices(value, types[name]) for name, value in values.items()}
     check_job_count(math.prod(map(len, axes.values())))
     return [dict(zip(axes, combination, strict=True)) for combination in product(*axes.values())]
 
 
-def _choices(value: Any) -> Any:
-    if isinstance(value, str):
+def _choices(value: Any, kind: Any) -> list[Any]:
+    if isinstance(value, list | tuple | range):
+        check_job_count(len(value))
+        return [choice for each in value for choice in _choices(each, kind)]
+    if isinstance(value, str) and not {kind, *get_args(kind)} & {str, Path}:
         return [part.strip() for part in value.split(",")]
-    return value if isinstance(value, list | tuple | range) else [value]
+    return [value]
 
 
 def check_job_count(count: int) -> None:

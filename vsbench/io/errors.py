@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from importlib.util import find_spec
 
 EXTRAS = {
-    "video": ("av", "timm", "torchvision"),
+    "video": ("av", "timm", "torchvision", "transformers"),
     "captions": ("sentence_transformers", "sentencepiece"),
     "slurm": ("submitit",),
     "tensorboard": ("tensorboard",),

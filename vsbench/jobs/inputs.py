@@ -10,6 +10,7 @@ from vsbench.api.task import Dataset, Task
 from vsbench.api.video import Video
 from vsbench.core.benchmark import Benchmark
 from vsbench.core.registry import get_task
+from vsbench.jobs.programs import Handout, hand_out
 from vsbench.jobs.trainings import Training
 from vsbench.planning.manifest import Manifest
 from vsbench.planning.plan import job_id
@@ -45,22 +46,32 @@ class Feeder:
 
     def inputs(self, training: Training) -> tuple[Inputs, Callable[[list[Any]], float]]:
         """Also the function that scores predictions for the validation items. It stays in this process."""
-        request = training.request
         with self._lock:
-            benchmark, dataset, manifest = self._open(request)
-            fold = dataset.folds[training.jobs[0].fold]
-            seen = Supervision.of(benchmark, fold, request.labels == "training", request.validated)
-        for job in training.jobs:
-            same_training = seen.hashed_with(manifest.training[job.fold]) == request.training[job.fold]
-            if not same_training or job_id(request, manifest, job.fold, job.seed, job.swept) != job.id:
-                files = [request.data, *(each.path for each in request.extras.values())]
-                raise changed_since_planned(" or ".join(filter(None, files)))
+            benchmark, dataset, seen = self._as_planned(training)
+        fold = seen.fold
         parts = [fold.train, fold.validation, *(dataset.folds[job.fold].test for job in training.jobs)]
         train, validation, *tests = ([dataset.items[key] for key in keys] for keys in parts)
         about = replace(dataset, items={"": tests[0][0]}, folds=[], copies=())
         return Inputs(
             benchmark.task, about, train, validation, tests, seen.labels, bool(seen.judge)
         ), seen.score
+
+    def handout(self, training: Training) -> Handout:
+        """For an outside program."""
+        with self._lock:
+            return hand_out(training, *self._as_planned(training)[:2])
+
+    def _as_planned(self, training: Training) -> tuple[Benchmark, Dataset, Supervision]:
+        request = training.request
+        benchmark, dataset, manifest = self._open(request)
+        fold = dataset.folds[training.jobs[0].fold]
+        seen = Supervision.of(benchmark, fold, request.labels == "training", request.validated)
+        for job in training.jobs:
+            same_training = seen.hashed_with(manifest.training[job.fold]) == request.training[job.fold]
+            if not same_training or job_id(request, manifest, job.fold, job.seed, job.swept) != job.id:
+                files = [request.data, *(each.path for each in request.extras.values())]
+                raise changed_since_planned(" or ".join(filter(None, files)))
+        return benchmark, dataset, seen
 
     def _open(self, request: Request) -> tuple[Benchmark, Dataset, Manifest]:
         key = request.protocol, request.data, request.needs

@@ -9,6 +9,7 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain, filterfalse
+from pathlib import Path
 
 from vsbench.api.method import Lazy
 from vsbench.core.registry import registry
@@ -16,7 +17,8 @@ from vsbench.fitting.monitor import Monitor
 from vsbench.io.errors import UserError
 from vsbench.jobs.inputs import Feeder
 from vsbench.jobs.predicting import CannotShare
-from vsbench.jobs.provenance import origin_of
+from vsbench.jobs.programs import run_program
+from vsbench.jobs.provenance import origin_of, origin_of_program
 from vsbench.jobs.runner import Assignment, DrewNumbers, run_training
 from vsbench.jobs.trainings import Training, missing
 from vsbench.processes.child import Failure, Work
@@ -48,7 +50,8 @@ def run_missing(
 def _launch(
     trainings: Sequence[Training], environments: Sequence[Mapping[str, str]], monitor: Monitor, debug: bool
 ) -> None:
-    run, libraries = _Run(monitor, debug), _likely_libraries({each.request.method for each in trainings})
+    methods = {each.request.method for each in trainings if not each.request.program}
+    run, libraries = _Run(monitor, debug), _likely_libraries(methods)
     with under_way(trainings[0].options.store, [job for each in trainings for job in each.jobs]):
         with closing(Worker(environments[0], libraries)) as worker:
             for training in filter(run.is_attached, trainings):
@@ -96,11 +99,29 @@ class _Run:
         failure = None
         if rest := training.remaining():  # another run on this folder may have done it since
             self.monitor.start(training.name)
-            failure = self._attempt(worker, rest, training.name)
+            if rest.request.program:
+                failure = self._run_program(worker, rest)
+            else:
+                failure = self._attempt(worker, rest, training.name)
             if failure and not (self._stopping.is_set() or failure.stopped):
                 record_failure(rest.options.store, rest.jobs, failure.message)
         if not self._stopping.is_set():
             self.monitor.finish(training.name)
+        return failure
+
+    def _log(self, training: Training) -> Path | None:
+        return None if self.is_attached(training) else training.options.store.log_path(training.jobs[0])
+
+    def _run_program(self, worker: Worker, training: Training) -> Failure | None:
+        try:
+            handout = self._feeder.handout(training)
+        except UserError as error:
+            return Failure.of(error)
+        if self._stopping.is_set():
+            return Failure.of(KeyboardInterrupt())
+        log, origin = self._log(training), origin_of_program(training.request, training.options.command)
+        work = Work(partial(run_program, training, origin, log), training.name, "cpu", log)
+        failure: Failure | None = worker.run(work, None, handout, {})
         return failure
 
     def _attempt(self, worker: Worker, training: Training, name: str) -> Failure | None:
@@ -110,13 +131,12 @@ class _Run:
             inputs, validation_score = self._feeder.inputs(training)
         except UserError as error:
             return Failure.of(error)
-        log = None if self.is_attached(training) else options.store.log_path(training.jobs[0])
         handlers: Handlers = {"step": self.monitor.of(name), "validate": validation_score}
 
         def run(assignment: Assignment) -> object:
             if self._stopping.is_set():
                 return Failure.of(KeyboardInterrupt())
-            work = Work(partial(run_training, assignment), training.name, options.device, log)
+            work = Work(partial(run_training, assignment), training.name, options.device, self._log(training))
             return worker.run(work, None if entry.module else entry.value, inputs, handlers)
 
         may_draw = not request.deterministic or request.name in self._proven

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from vsbench.core.registry import Registration
+from vsbench.io.files import digest
 from vsbench.store.requests import Request
 from vsbench.tracking.owners import installed_version, owner_of
 from vsbench.tracking.reads import Read
@@ -28,6 +29,19 @@ def origin_of(entry: Registration, request: Request, command: list[str]) -> dict
             name: installed_version(name) for name in ("python", "vsbench", "numpy", entry.package) if name
         },
         "commit": _commit(Path(source), request.source) if source else None,
+        "machine": platform.platform(),
+        "command": command,
+    }
+
+
+def origin_of_program(request: Request, command: list[str]) -> dict[str, Any]:
+    """An outside program's packages and device are unknown."""
+    script = next(iter(request.files), None)
+    commit = script and _commit(Path(script), digest(request.files))
+    return {
+        "versions": {},
+        "commit": commit,
+        "device": "",
         "machine": platform.platform(),
         "command": command,
     }

@@ -39,7 +39,11 @@ class Training(BaseModel, frozen=True):
 
     @property
     def keeps_weights(self) -> bool:
-        return self.options.keep_weights and get_method(self.request.method).load is not None
+        return (
+            self.options.keep_weights
+            and not self.request.program
+            and get_method(self.request.method).load is not None
+        )
 
     def remaining(self) -> "Training | None":
         """The same training with only the jobs that the store lacks, or None if it has them all."""
@@ -61,7 +65,7 @@ def trainings_of(requests: Sequence[Request], options: Options) -> list[Training
         for job in request.jobs:
             if job.id not in seen:
                 seen.add(job.id)
-                key = number, job.swept, job.seed, request.training[job.fold]
+                key = number, job.swept, job.seed, job.id if request.program else request.training[job.fold]
                 found.setdefault(key, Training(request=brief, jobs=[], options=options)).jobs.append(job)
     return list(found.values())
 

@@ -181,7 +181,7 @@ def named(name: str, among: Sequence[Entry], protocol: Protocol) -> list[Entry]:
 
 
 def _is_known(request: Request) -> bool:
-    return not request.imported and is_installed(request.method)
+    return not (request.imported or request.program) and is_installed(request.method)
 
 
 def _settings(request: Request) -> str:

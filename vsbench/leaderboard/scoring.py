@@ -28,6 +28,11 @@ def _rule_of(request: Request) -> SelectionRule:
     return PROTOCOL_RULES["fixed" if request.jobs[0].swept is None else request.protocol.sweep.rule]
 
 
+def _ignores_seed(request: Request) -> bool:
+    """A program that is never told its seed may fix its own, and then its runs are all the same one."""
+    return request.program is not None and not request.program.takes_seed
+
+
 def row_of(entry: Entry, scorer: Scorer | None) -> Row:
     """It has no scores unless its data is there, and every job that was asked for is stored."""
     request = entry.request
@@ -40,7 +45,7 @@ def row_of(entry: Entry, scorer: Scorer | None) -> Row:
         labels=labels_of(request),
         variant=entry.variant,
         seeds=min(seeds.values()),
-        single_run=min(seeds.values()) == 1 and not request.deterministic,
+        single_run=(min(seeds.values()) == 1 or _ignores_seed(request)) and not request.deterministic,
         notes=[*_notes_on_request(request, list(seeds.values())), *entry.notes],
         request=request,
     )
@@ -97,6 +102,8 @@ def _notes_on_request(request: Request, seeds: list[int]) -> Iterator[str]:
         yield "its last checkpoint counts, as there are no validation videos"
     for name, stream in request.streams.items():
         yield f"the stream '{name}' is {stream.features}"
+    if _ignores_seed(request):
+        yield "its command has no {seed}, so it counts as one run"
     if least < max(most, protocol.seeds) and not request.imported:
         yield f"{least if least == most else f'{least} to {most}'} of {protocol.seeds} seeds"
     if len(seeds) < len(request.tests):

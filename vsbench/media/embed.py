@@ -1,14 +1,15 @@
 """From frames to unit-length features."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from vsbench.api.context import Context
 from vsbench.compute import dtype_of, tensor
@@ -43,8 +44,34 @@ def _timm(name: str) -> tuple[nn.Module, dict[str, Any]]:
     return model, timm.data.resolve_model_data_config(model)
 
 
+class _Squeezing:
+    """A network of timm or torchvision, which gets the whole frame squeezed to its input size."""
+
+    def __init__(self, name: str, context: Context) -> None:
+        model, config = _googlenet() if name == "googlenet" else _timm(name)
+        self.size: tuple[int, int] = config["input_size"][:0:-1]
+        self.mean, self.std = (255 * torch.tensor(config[k], device=context.device) for k in ("mean", "std"))
+        self.model = _fold_batch_norms(model.eval()).to(context.device, dtype_of(context))
+        self.model.to(memory_format=torch.channels_last)
+        self.context = context
+
+    def __call__(self, pictures: Sequence[Array]) -> Tensor:
+        batch = (tensor(np.stack(pictures), self.context.device) - self.mean) / self.std
+        features: Tensor = self.model(batch.to(dtype_of(self.context)).permute(0, 3, 1, 2))
+        return features
+
+
+def _network(name: str, context: Context) -> Callable[[Sequence[Array]], Tensor]:
+    """A folder, or a name such as owner/model, is for transformers. timm's sources have a colon."""
+    if Path(name).is_dir() or ("/" in name and ":" not in name):
+        from vsbench.media.hub_models import HubModel
+
+        return HubModel(name, context)
+    return _Squeezing(name, context)
+
+
 class Backbone:
-    """Pooled features of the whole frame, squeezed to the network's input size with no crop."""
+    """Pooled features of pictures. Its `size` is theirs, or None for a network that resizes them itself."""
 
     def __init__(self, name: str, context: Context) -> None:
         if name in ("googlenet-pool5", "synthetic"):
@@ -53,19 +80,14 @@ class Backbone:
                 "Train on a dataset from `vsbench data extract`, whose --like keeps a benchmark's shots."
             )
         self.name, self.context = backbone_name(name), context
-        with user_errors(f"Can't load the backbone {name}", OSError, RuntimeError):
-            model, config = _googlenet() if name == "googlenet" else _timm(self.name)
-        self.size: tuple[int, int] = config["input_size"][:0:-1]
-        self.mean, self.std = (255 * torch.tensor(config[k], device=context.device) for k in ("mean", "std"))
-        self.model = _fold_batch_norms(model.eval()).to(context.device, dtype_of(context))
-        self.model.to(memory_format=torch.channels_last)
+        with user_errors(f"Can't load the backbone {name}", OSError, RuntimeError, ValueError):
+            self.network = _network(self.name, context)
+        self.size: tuple[int, int] | None = getattr(self.network, "size", None)
 
     @torch.inference_mode()
     def embed(self, pictures: Sequence[Array]) -> Array:
         """(height, width, 3) RGB pictures of `size` to (pictures, dim)."""
-        batch = (tensor(np.stack(pictures), self.context.device) - self.mean) / self.std
-        features = self.model(batch.to(dtype_of(self.context)).permute(0, 3, 1, 2))
-        return unit_length(features.float().cpu().numpy())
+        return unit_length(self.network(pictures).float().cpu().numpy())
 
     def embed_clip(self, clip: Clip, picks: Array) -> Array:
         return self.embed_all(clip.pictures(picks, self.size), len(picks))

@@ -66,6 +66,6 @@ def grid_points(
                 f"{method.name} is for the {method.task} task, and {protocol.name} for {protocol.task}."
             )
         own, base = settings.names(method), protocol_settings(method, protocol)
-        for point in settings.grid({name: value for name, value in values.items() if name in own}):
+        for point in settings.grid(method, {name: value for name, value in values.items() if name in own}):
             points.append((method, settings.resolve(method, base | point)))
     return list({digest([method.name, resolved]): (method, resolved) for method, resolved in points}.values())

@@ -18,8 +18,9 @@ from vsbench.io.errors import UserError
 from vsbench.io.files import digest
 from vsbench.planning.grids import shown_settings, swept_setting
 from vsbench.planning.manifest import Manifest, Manifests
+from vsbench.planning.programs import code_of
 from vsbench.planning.versions import CodeVersions
-from vsbench.store.requests import InputFile, Job, Request, StreamFile
+from vsbench.store.requests import InputFile, Job, Program, Request, StreamFile
 from vsbench.tracking.reads import content_of
 
 
@@ -31,14 +32,16 @@ def training_key(request: Request, seed: int, fold: int) -> list[Any]:
 
 def job_id(request: Request, manifest: Manifest, fold: int, seed: int, swept: float | None) -> str:
     training = training_key(request, 0 if request.deterministic else seed, fold)
-    return digest([training, request.settings_with(swept), manifest.testing[fold]])
+    # A program is also told its fold, and its videos' keys.
+    told = [fold, request.tests[fold]] if request.program else []
+    return digest([training, request.settings_with(swept), manifest.testing[fold], *told])
 
 
 def outdated(request: Request, versions: CodeVersions, manifests: Manifests | None) -> str:
     """Why `run` would train this request's jobs again, or "". It checks each part of their ids in turn."""
     if request.imported:
         return ""
-    if why := versions.outdated(request):
+    if why := not request.program and versions.outdated(request):
         return why
     edited = [path for path, content in request.files.items() if content_of(Path(path)) != content]
     if manifests and not edited:
@@ -90,6 +93,14 @@ class Planner:
     ) -> list[Request]:
         settings.check_job_count(sum(len(self._sweep(method)) for method, _ in points) * len(self.runs))
         return [self._for_method(*point, versions) for point in points]
+
+    def for_program(self, name: str, program: Program) -> Request:
+        self.manifests.benchmark.require_summaries("--command collects summarizers' scores")
+        manifest, files = self.manifests.plain, {str(path): content_of(path) for path in code_of(program)}
+        request = self.request(
+            method=name, source="", program=program, files=files, training=manifest.training, jobs=[]
+        )
+        return self._with_jobs(request, digest(program), manifest, [None])
 
     def request(self, **own: Any) -> Request:
         shared = self.manifests.plain.model_dump(
@@ -148,15 +159,18 @@ class Planner:
             jobs=[],
         )
         options = [
-            self._with_jobs(request, source, manifest, method) for source in versions.current(method.name)
+            self._with_jobs(request, source, manifest, self._sweep(method))
+            for source in versions.current(method.name)
         ]
         return max(options, key=versions.store.count_stored) if options[1:] else options[0]
 
-    def _with_jobs(self, request: Request, source: str, manifest: Manifest, method: Method) -> Request:
+    def _with_jobs(
+        self, request: Request, source: str, manifest: Manifest, sweep: Sequence[float | None]
+    ) -> Request:
         request = request.model_copy(update={"source": source})
         # The swept value varies slowest, so that jobs that run side by side share no cached stage.
         jobs = [
             Job(id=job_id(request, manifest, fold, seed, value), fold=fold, seed=seed, swept=value)
-            for value, (seed, fold) in product(self._sweep(method), self.runs)
+            for value, (seed, fold) in product(sweep, self.runs)
         ]
         return request.model_copy(update={"jobs": jobs})

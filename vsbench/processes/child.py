@@ -14,8 +14,19 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import IO, Any, NamedTuple, NoReturn
 
+import psutil
+
 from vsbench.api.method import Method
 from vsbench.io.errors import JobsFailed, UserError
+
+
+def kill_family(pid: int, itself: bool = True) -> None:
+    """Kill all that this process has started."""
+    with suppress(psutil.Error):
+        top = psutil.Process(pid)
+        for process in [top] * itself + top.children(recursive=True):
+            with suppress(psutil.Error):
+                process.kill()
 
 
 class Channel:
@@ -40,6 +51,7 @@ class Channel:
         with suppress(EOFError, OSError):
             while True:
                 self._answers.put(pickle.load(self.source))
+        kill_family(os.getpid(), itself=False)
         os._exit(1)
 
 

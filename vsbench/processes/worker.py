@@ -11,12 +11,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import IO, Any
 
-import psutil
-
 from vsbench.api.method import Method
 from vsbench.core.method_objects import copy_of
 from vsbench.io.errors import user_errors
-from vsbench.processes.child import Channel, Failure, Work, work_and_exit
+from vsbench.processes.child import Channel, Failure, Work, kill_family, work_and_exit
 from vsbench.processes.packing import Arrays, pack
 from vsbench.processes.resources import may_use_gpu
 from vsbench.processes.server import PRELOADED, Order, can_fork, preload
@@ -125,11 +123,8 @@ class Worker:
 
     def kill(self) -> None:
         """Any thread may call this."""
-        with suppress(psutil.Error):
-            family = [top := psutil.Process(self._pid), *top.children(recursive=True)] if self._pid else []
-            for process in family:
-                with suppress(psutil.Error):
-                    process.kill()
+        if pid := self._pid:
+            kill_family(pid)
 
     def close(self) -> None:
         if self._server:

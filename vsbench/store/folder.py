@@ -17,7 +17,7 @@ from vsbench.store.records import Record
 from vsbench.store.requests import FORMAT, Job, Request
 from vsbench.store.results import Result, read_result, write_result
 
-_JOB_FOLDERS = ("jobs", "weights", "logs", "failures", "slurm", "tensorboard")
+_JOB_FOLDERS = ("jobs", "weights", "logs", "failures", "slurm", "tensorboard", "outputs")
 _JOB_ID = re.compile(r"(?:^|\.)([0-9a-f]{24})(?:\.[a-z5]+)?$")
 
 
@@ -44,6 +44,10 @@ class Store:
 
     def failure_path(self, job: Job) -> Path:
         return self.root / "failures" / f"{job.id}.txt"
+
+    def output_path(self, job: Job) -> Path:
+        """The folder that an outside program writes into."""
+        return self.root / "outputs" / job.id
 
     def ticket_path(self, job: Job) -> Path:
         """Holds the job's number in SLURM's queue."""

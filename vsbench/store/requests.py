@@ -1,5 +1,6 @@
 """What a user asked for, as the runs folder keeps it."""
 
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -38,6 +39,20 @@ class InputFile:
     """The query has none, and nor has the input of an imported row."""
 
 
+@dataclass(frozen=True)
+class Program:
+    """An outside program that makes a row's predictions."""
+
+    words: tuple[str, ...]
+    """Its command, in which {data}, {out} and the like are still to be filled in."""
+    folder: str
+    """Where it runs."""
+
+    @property
+    def takes_seed(self) -> bool:
+        return any("{seed}" in each for each in self.words)
+
+
 class Request(BaseModel, frozen=True):
     """One method with its settings, under one protocol on one dataset."""
 
@@ -50,8 +65,9 @@ class Request(BaseModel, frozen=True):
     has_file: bool = True
     """False for a Method whose code is in no file, such as a notebook's."""
     files: dict[str, str] = {}
-    """The path and hash of each file or folder that a setting names."""
+    """The path and hash of each file or folder that a setting names, or of a program's code."""
     imported: bool = False
+    program: Program | None = None
     read_from: list[str] = []
     """The files that imported predictions came from."""
     settings: dict[str, Any] = {}
@@ -123,7 +139,9 @@ class Request(BaseModel, frozen=True):
 
     @property
     def extra_options(self) -> list[tuple[str, str]]:
-        """Those of `vsbench run` that give it its streams and raw inputs."""
+        """Those of `vsbench run` that give it its streams and raw inputs, or its program."""
+        if self.program:
+            return [("--command", shlex.join(self.program.words)), ("--workdir", self.program.folder)]
         streams = [("--stream", f"{name}={each.path}") for name, each in self.streams.items()]
         return streams + [(INPUTS[name], each.path) for name, each in self.raw_inputs.items() if each.path]
 

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from vsbench.api.protocol import Protocol
 
 COST_STEPS = 128
+RAW_SAMPLE_STEPS = 12
+"""A method that reads captions or frames may take seconds or money for each, so `check` gives it few."""
 _PACKAGE = Path(__file__).parents[1]
 # A wheel holds the protocols inside the package. An editable install finds them one level up.
 PROTOCOLS = _PACKAGE / "protocols" if (_PACKAGE / "protocols").is_dir() else _PACKAGE.parent / "protocols"
@@ -117,9 +119,9 @@ class Summarization(Task):
         return item.with_streams({name: projected(item, seed) for seed, name in enumerate(names)})
 
     def sample_inputs(self, item: Video, names: Sequence[str]) -> Video:
-        from vsbench.summarization.samples import with_synthetic_inputs
+        from vsbench.summarization.samples import beginning, with_synthetic_inputs
 
-        return with_synthetic_inputs(item, names)
+        return with_synthetic_inputs(beginning(item, RAW_SAMPLE_STEPS), names) if names else item
 
     def sample_labels(self, items: Sequence[Video]) -> list[Array]:
         return [np.abs(item.features[:, 0]) for item in items]
@@ -134,13 +136,13 @@ class Summarization(Task):
         return [item.picks, item.n_frames]
 
     def cost_item(self, like: Video) -> Video:
-        from vsbench.summarization.samples import random_video
+        from vsbench.summarization.samples import random_video, with_synthetic_inputs
 
         streams = {
             name: random_video(COST_STEPS, each.shape[1]).features for name, each in like.streams.items()
         }
         video = random_video(COST_STEPS, like.dim).with_streams(streams)
-        return self.sample_inputs(video, [name for name in INPUTS if getattr(like, name)])
+        return with_synthetic_inputs(video, [name for name in INPUTS if getattr(like, name)])
 
     def published(self, protocol: Protocol) -> list[dict[str, Any]]:
         from vsbench.summarization.published import quoted_rows

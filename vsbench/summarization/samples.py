@@ -25,6 +25,14 @@ def projected(video: Video, seed: int) -> Array:
     return unit_length(video.features @ np.random.default_rng(seed).standard_normal((video.dim, 12)))
 
 
+def beginning(video: Video, steps: int) -> Video:
+    """At most this many steps of it."""
+    n_frames = min(video.n_frames, steps * USUAL_STRIDE)
+    shots = video.shots[video.shots[:, 0] < n_frames].clip(max=n_frames - 1)
+    streams = {name: rows[:steps] for name, rows in video.streams.items()}
+    return Video(video.features[:steps], video.picks[:steps], n_frames, shots, streams)
+
+
 def with_synthetic_inputs(video: Video, names: Sequence[str]) -> Video:
     """Captions and small frames that repeat, or are blank, wherever the video's features do."""
     colours = (255 * np.abs(projected(video, 0))).astype(np.uint8).reshape(-1, 2, 2, 3)

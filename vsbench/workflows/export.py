@@ -77,6 +77,10 @@ def _about(row: StoredRow, runs: Sequence[Run]) -> dict[str, Any]:
 
 def _export_model(row: StoredRow, runs: Sequence[Run], out: Path) -> None:
     request, (run, *others) = row.request, runs
+    if request.program:
+        raise UserError(
+            f"{row.name} is an outside program. What it wrote is in {row.store.output_path(run.job)}."
+        )
     if request.imported or (is_installed(request.method) and not get_method(request.method).load):
         why = "it was imported as scores" if request.imported else "its Method has no `load`"
         raise UserError(f"{row.name} has no model to export, because {why}.")

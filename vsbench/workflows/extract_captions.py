@@ -42,10 +42,7 @@ def extract_captions(
 
     from vsbench.media.sentences import SentenceModel
 
-    # In bfloat16, a caption's features would depend on the others in its batch.
-    context = Context(
-        0, device, "float32" if precision == "auto" else precision, progress=monitor.of("extract")
-    )
+    context = Context(0, device, precision, progress=monitor.of("extract"))
     rows = {text: row for row, text in enumerate(sorted({text for each in texts.values() for text in each}))}
     features = SentenceModel(backbone, context).embed(list(rows))
     with (

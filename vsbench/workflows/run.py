@@ -3,13 +3,14 @@
 import shlex
 import sys
 from collections.abc import Callable, Collection, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from vsbench.api.context import check_hardware
 from vsbench.api.method import Method
 from vsbench.core.benchmark import Benchmark, Needs, raw_inputs
 from vsbench.core.protocol_loader import load_protocol, origin_of
-from vsbench.core.registry import registry, use_method
+from vsbench.core.registry import check_free, registry, use_method
 from vsbench.core.settings import unused_inputs, unused_streams
 from vsbench.fitting.monitor import Monitor, TextMonitor
 from vsbench.io.errors import JobsFailed, UserError, require_extra
@@ -22,10 +23,12 @@ from vsbench.leaderboard.scorer import Scorer
 from vsbench.leaderboard.tables import Leaderboard
 from vsbench.planning.grids import grid_points
 from vsbench.planning.plan import Planner
+from vsbench.planning.programs import program_of
 from vsbench.planning.versions import CodeVersions
 from vsbench.processes.resources import worker_environments
 from vsbench.report.records import to_python
 from vsbench.store.folder import Store
+from vsbench.store.requests import Program
 from vsbench.workflows.fetch import fetch
 
 
@@ -38,6 +41,8 @@ def run(
     streams: Mapping[str, Location] | None = None,
     captions: Location | None = None,
     videos: Location | None = None,
+    command: str | Sequence[str] | None = None,
+    workdir: Location = ".",
     seeds: int | None = None,
     folds: Sequence[int] | None = None,
     splits: Location | None = None,
@@ -58,13 +63,19 @@ def run(
 ) -> Any:
     """Train and score methods, and return their rows as a DataFrame. The options are those of `vsbench run`.
 
+    With `command`, `methods` is a name for the row of that outside program.
     A list in `settings` makes a grid. If a job fails, the others are stored, and then JobsFailed is raised.
     With `debug`, or for a `Method` object, jobs run one at a time, and any exception is raised at once.
     The command line passes its own `monitor` and `render`, which show progress bars and print the rows.
     """
     check_hardware(device, precision)
     store, monitor, settings = Store.at(runs), monitor or TextMonitor(), settings or {}
-    chosen = [use_method(each) for each in ([methods] if isinstance(methods, Method) else as_list(methods))]
+    asked: list[Any] = [methods] if isinstance(methods, Method) else as_list(methods)
+    for_methods = (
+        settings or streams or captions or videos or keep_weights or tensorboard or precision != "auto"
+    )
+    program = None if command is None else _program(asked, command, workdir, bool(for_methods))
+    chosen = [] if program else [use_method(each) for each in asked]
     _check_launch(chosen, debug, elsewhere=bool(slurm or dry_run or gpus or (jobs or 1) > 1))
     if tensorboard:
         require_extra("tensorboard")
@@ -89,7 +100,7 @@ def run(
         origin = origin_of(location, splits)
         planner = Planner(scorer.manifests, benchmark.protocol, seeds, folds, precision, origin, given)
         planner.refuse_leaks()
-        requests += planner.plan(points, versions)
+        requests += [planner.for_program(asked[0], program)] if program else planner.plan(points, versions)
     options = Options(
         runs=store.root,
         device="cuda" if gpus else device,
@@ -119,6 +130,20 @@ def run(
     if monitor.failures:
         raise JobsFailed(f"{len(monitor.failures)} jobs failed. Their logs are in {store.root / 'logs'}.")
     return rows
+
+
+def _program(
+    names: Sequence[Any], command: str | Sequence[str], workdir: Location, has_more: bool
+) -> Program:
+    if len(names) != 1 or not isinstance(names[0], str):
+        raise UserError("--command makes one row. Give one name for it.")
+    if has_more:
+        raise UserError(
+            "--set, --stream, --captions, --videos, --precision, --keep-weights and --tensorboard are for "
+            "methods. Put a program's options in --command."
+        )
+    check_free(names[0], "Give the program's row another.")
+    return program_of(command, Path(workdir).expanduser().resolve())
 
 
 def _check_launch(methods: Sequence[Method], debug: bool, elsewhere: bool) -> None:

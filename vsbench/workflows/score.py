@@ -7,8 +7,8 @@ from typing import Any, get_args
 from vsbench.api.method import INPUTS, Seen
 from vsbench.core.benchmark import open_benchmark
 from vsbench.core.protocol_loader import origin_of
-from vsbench.core.registry import registry
-from vsbench.io.errors import UserError, not_among, warn
+from vsbench.core.registry import check_free
+from vsbench.io.errors import not_among, warn
 from vsbench.io.files import Location, as_list, digest
 from vsbench.leaderboard.build import leaderboard_of
 from vsbench.leaderboard.tables import Leaderboard
@@ -42,10 +42,7 @@ def score(
     """
     if labels not in (kinds := get_args(Seen)):
         raise not_among("--labels", "value", labels, kinds)
-    if not name.strip() or name == "human" or name in registry().entries["method"]:
-        raise UserError(
-            f"The name '{name}' is empty or belongs to an installed method. Choose another --name."
-        )
+    check_free(name, "Choose another --name.")
     store, paths, requests = Store.at(runs), [Path(each) for each in as_list(predictions)], []
     exported = read_exports(paths)
     labels = max([labels, *(each.labels for each in exported)], key=kinds.index)

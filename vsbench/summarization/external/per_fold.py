@@ -40,7 +40,7 @@ def predictions_by_fold(
             owners[fold] = run.path
 
     finished = are_finished(pair for fold in stacks.values() for pair in fold)
-    return {fold: [_stored(*each, finished) for each in stacks[fold]] for fold in sorted(stacks)}, finished
+    return {fold: [as_stored(*each, finished) for each in stacks[fold]] for fold in sorted(stacks)}, finished
 
 
 def _folds_of(
@@ -79,7 +79,7 @@ def stacked(epochs: Mapping[Path, Mapping[str, Any]], key: str, video: Video) ->
     return np.stack(rows)
 
 
-def _stored(video: Video, scores: Array, finished: bool) -> Array:
+def as_stored(video: Video, scores: Array, finished: bool) -> Array:
     """What is stored: one value per step if the scores are constant within steps, and else one per frame."""
     stack = fitted(video, scores, finished)
     if not finished and stack.shape[1] != video.steps:

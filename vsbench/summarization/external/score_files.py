@@ -41,16 +41,18 @@ class Predictions:
 def read_predictions(paths: Sequence[Path], dataset: str) -> Iterator[Predictions]:
     for path in paths:
         if not path.is_dir():
-            yield Predictions(path, [(path, _read(path))])
+            yield Predictions(path, [(path, read_scores(path))])
         elif _is_split(path):
-            files = sorted((each for each in _files(path, dataset) if _epoch(each) is not None), key=_epoch)
+            files = sorted(
+                (each for each in _files(path, dataset) if epoch_of(each) is not None), key=epoch_of
+            )
             if not files:
                 raise UserError(f"{path} holds no file with an epoch number at the end of its name.")
-            if twice := [epoch for epoch, count in Counter(map(_epoch, files)).items() if count > 1]:
+            if twice := [epoch for epoch, count in Counter(map(epoch_of, files)).items() if count > 1]:
                 raise UserError(
                     f"{path} holds several files for epoch {twice[0]}. Keep one run's files there."
                 )
-            yield Predictions(path, [(each, _read(each)) for each in files])
+            yield Predictions(path, [(each, read_scores(each)) for each in files])
         elif inside := sorted(filter(_is_split, path.iterdir())) or _files(path, dataset):
             yield from read_predictions(inside, dataset)
         else:
@@ -61,7 +63,7 @@ def _is_split(path: Path) -> bool:
     return path.is_dir() and re.fullmatch(r"split[-_]?\d+", path.name, re.IGNORECASE) is not None
 
 
-def _epoch(path: Path) -> Any:
+def epoch_of(path: Path) -> Any:
     """The number that ends a name. Some code calls the untrained model's epoch -1."""
     found = re.search(r"((?<=_)-)?\d+$", path.stem)
     return int(found[0]) if found else None
@@ -74,7 +76,7 @@ def _files(folder: Path, dataset: str) -> list[Path]:
     return sorted((f for f in files if dataset_in(f.name) not in others), key=lambda f: natural_key(f.name))
 
 
-def _read(path: Path) -> dict[str, RawScores]:
+def read_scores(path: Path) -> dict[str, RawScores]:
     match path.suffix.lower():
         case ".json":
             with user_errors(f"{path} can't be read as JSON", ValueError, RecursionError):

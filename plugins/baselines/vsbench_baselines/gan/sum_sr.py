@@ -18,8 +18,6 @@ from vsbench_baselines.gan.training import Means, adam, dim_of, minimise
 from vsbench_baselines.scoring import checkpoint, restored
 
 TEMPERATURE = 0.5
-BUDGET = 0.15
-"""The share of a video that a summary holds, and that the reconstructor learns from."""
 FIRST_CANDIDATE = 6
 """The first selector epoch that can be kept."""
 
@@ -46,16 +44,16 @@ class Reconstructor(nn.Module):
         return F.mse_loss(self.out(decoded.squeeze(0)), features)
 
 
-def random_steps(steps: int, rng: np.random.Generator) -> Array:
+def random_steps(steps: int, budget: float, rng: np.random.Generator) -> Array:
     """(steps,) of 0 and 1, with at least one 1."""
-    return (rng.permutation(steps) < max(1, int(BUDGET * steps))).astype(np.float32)
+    return (rng.permutation(steps) < max(1, int(budget * steps))).astype(np.float32)
 
 
-def summary_steps(video: Video, scores: Array) -> Array:
+def summary_steps(video: Video, scores: Array, budget: float) -> Array:
     """(steps,), with 1 in the shots that a knapsack picks by their steps' mean score."""
     sums, counts = (np.bincount(video.shot_of_step, each, len(video.shots)) for each in (scores, None))
     means = sums / np.maximum(counts, 1)
-    chosen = knapsack(means[None], video.shot_lengths, int(BUDGET * video.n_frames))[0]
+    chosen = knapsack(means[None], video.shot_lengths, int(budget * video.n_frames))[0]
     return np.asarray(chosen[video.shot_of_step], np.float32)
 
 
@@ -99,7 +97,7 @@ def fit(train: Sequence[Video], config: SumSrConfig, context: Context) -> Iterat
             means = Means()
             for video in train:
                 features = tensor(video.features, context.device)
-                shown = tensor(random_steps(len(features), rng), context.device)
+                shown = tensor(random_steps(len(features), config.budget, rng), context.device)
                 error = reconstructor.error(features, shown)
                 minimise(error, optimizer, model)
                 means.add(error=error)
@@ -115,7 +113,7 @@ def fit(train: Sequence[Video], config: SumSrConfig, context: Context) -> Iterat
         for video in train:
             features = tensor(video.features, context.device)
             scores = selector(features).sigmoid()
-            shown = tensor(summary_steps(video, scores.cpu().numpy()), context.device)
+            shown = tensor(summary_steps(video, scores.cpu().numpy(), config.budget), context.device)
             error = reconstructor.error(features, shown)
             means.add(summary_error=error, length=length_loss(scores, config.delta))
         return means.result()
