@@ -241,6 +241,17 @@ def test_a_false_claim_to_be_deterministic_is_found_out_on_one_video(own, plugin
     assert not Path("runs/predicted").exists()
 
 
+def test_a_harmless_draw_costs_one_more_prediction_even_if_the_run_is_resumed(own, plugin, monkeypatch):
+    plugin(
+        PLAIN.replace("assert not train", "np.random.rand()"), arguments="trains=False, deterministic=True"
+    )
+    monkeypatch.setenv("VSBENCH_STOP", "4")
+    with pytest.raises(JobsFailed):
+        vsbench.run("mine", own)
+    vsbench.run("mine", own)
+    assert calls() == 6 + 2  # with the one that failed
+
+
 def test_a_method_that_doesn_t_train_has_one_checkpoint(own, plugin):
     plugin(PLAIN + "    yield Checkpoint(predict)\n", arguments="trains=False")
     assert "must yield one checkpoint" in "".join(filter(None, vsbench.check("mine").values()))

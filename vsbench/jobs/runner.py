@@ -16,7 +16,7 @@ from vsbench.core.settings import configure, output_paths
 from vsbench.fitting.checkpoints import Chosen, Kept, SavedWeights, checkpoints, model_of, predict
 from vsbench.io.arrays import LazyArray
 from vsbench.io.errors import UserError
-from vsbench.io.files import digest
+from vsbench.io.files import digest, write_atomically
 from vsbench.jobs.cost import measure
 from vsbench.jobs.inputs import Inputs
 from vsbench.jobs.predicting import CannotShare, predict_all
@@ -79,19 +79,22 @@ def _run(assignment: Assignment, unpack: Unpack, channel: Channel, files: ExitSt
         """Record what has been read, as must be done before anything is stored."""
         if request.has_file:
             record.add(watcher.reads(portable=bool(module)))
-        return assignment.may_draw or not (context.drew() or watcher.drew_entropy)
+        return assignment.may_draw or stored.proof.exists() or not (context.drew() or watcher.drew_entropy)
 
-    expected = [assignment.expected]
+    expected = [assignment.expected] * bool(assignment.expected)
+    stored = store.predicted(request, training.jobs[0])
 
     def vouch(predictions: object) -> dict[str, Any]:
         """The provenance of these predictions, if they may be stored."""
         if not is_vouched_for():
             raise DrewNumbers(digest(predictions))
-        if expected and expected.pop() not in ("", digest(predictions)):
+        if expected and expected.pop() != digest(predictions):
             raise UserError(
                 f"{request.method} is declared deterministic, but it draws random numbers, and another seed "
                 "gives other predictions. Drop `deterministic=True`."
             )
+        if assignment.expected and not request.trains:  # so that a resumed run repeats no prediction
+            write_atomically(stored.proof, "")
         return provenance(assignment.origin, watcher.reads()) | context.hardware()
 
     def validate(checkpoint: Checkpoint) -> Checkpoint:
@@ -134,7 +137,6 @@ def _run(assignment: Assignment, unpack: Unpack, channel: Channel, files: ExitSt
         if method.trains:
             results, last = predict_all(inputs.task, fitted, inputs.tests, context, chosen, validate, files)
         else:
-            stored = store.predicted(request, training.jobs[0])
             results = ItemPredictor(inputs.task, fitted, context, vouch).results(inputs.tests, stored)
     if method.trains:
         made, cost = vouch([each.predictions for each in results]), _cost(last, inputs)

@@ -23,6 +23,11 @@ class PredictedItems:
 
     folder: Path
 
+    @property
+    def proof(self) -> Path:
+        """It exists once a method that draws random numbers has predicted the same with two seeds."""
+        return self.folder / "deterministic"
+
     def get(self, item: str) -> Predicted | None:
         """None for a file that is absent or damaged."""
         with suppress(OSError, ValueError, TypeError):

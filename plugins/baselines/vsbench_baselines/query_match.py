@@ -58,7 +58,8 @@ def fit(train: Sequence[Video], config: QueryMatchConfig, context: Context) -> I
     @cache
     def embedder(of_captions: bool) -> Embedder:
         name = config.sentence_model if of_captions else config.image_text_model
-        with user_errors(f"Can't load the model {name}", OSError, ValueError):
+        # Loading draws random weights and then overwrites them. `fork_rng` keeps that from counting.
+        with user_errors(f"Can't load the model {name}", OSError, ValueError), torch.random.fork_rng([]):
             return (caption_embedder if of_captions else frame_embedder)(name, context)
 
     def predict(video: Video) -> Array:
