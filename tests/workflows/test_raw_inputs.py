@@ -241,6 +241,15 @@ def test_a_false_claim_to_be_deterministic_is_found_out_on_one_video(own, plugin
     assert not Path("runs/predicted").exists()
 
 
+def test_ids_and_imports_are_not_draws(own, plugin):
+    body = PLAIN.replace(
+        "assert not train", "import uuid, tempfile, rich.console; uuid.uuid4(), tempfile.mktemp()"
+    )
+    plugin(body, arguments="trains=False, deterministic=True")
+    vsbench.run("mine", own)
+    assert calls() == 6
+
+
 def test_a_harmless_draw_costs_one_more_prediction_even_if_the_run_is_resumed(own, plugin, monkeypatch):
     plugin(
         PLAIN.replace("assert not train", "np.random.rand()"), arguments="trains=False, deterministic=True"

@@ -45,7 +45,8 @@ def preload(libraries: Iterable[str]) -> None:
     # Otherwise a module that asks whether there is a GPU would start CUDA, which no fork could then use.
     was_set = _ASK_THE_DRIVER in os.environ
     os.environ.setdefault(_ASK_THE_DRIVER, "1")
-    for name in libraries:
+    # Importing rich draws a random number, which must not count as the method's. Many libraries import it.
+    for name in ("rich.style", *libraries):
         with suppress(Exception):  # then the work imports it, and says what is wrong
             import_module(name)
     if not was_set:

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from tempfile import gettempdir
+from traceback import walk_stack
 from types import FrameType
 from typing import Any
 
@@ -95,7 +96,7 @@ class Watcher:
             case "vsbench.variable", [_, name, *_]:
                 self._variable(os.fsdecode(name) if isinstance(name, bytes) else str(name))
             case ("vsbench.entropy", _) | ("vsbench.seed", [_, None, *_]):
-                self.drew_entropy |= self._asker() is not None
+                self.drew_entropy |= self._asker() is not None and not _makes_a_name()
             case "os.rename", [_, path, *_]:
                 self._touch(event, path, os.O_WRONLY)
             case "open" | "vsbench.open", [path, _, flags]:
@@ -166,6 +167,13 @@ class Watcher:
         if owner == "python" and "importlib" in path.parts:
             return "library"  # which searches sys.path, and reads packages' resources
         return owner if owner in ("python", "vsbench") else "library"
+
+
+def _makes_a_name() -> bool:
+    """Whether the entropy is for a temporary file's name, or for an id, as web clients give each request."""
+    return any(
+        frame.f_globals.get("__name__") in ("tempfile", "uuid") for frame, _ in walk_stack(sys._getframe())
+    )
 
 
 def _within(path: Path, places: Iterable[Path]) -> bool:

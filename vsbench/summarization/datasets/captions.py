@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel, ValidationError
+
 from vsbench.io.errors import UserError, user_errors
 from vsbench.io.files import read_text
 from vsbench.summarization.datasets.features import VideoFile
@@ -29,22 +31,26 @@ def _from_file(path: Path) -> dict[str, list[str]]:
     return entries
 
 
+class _Line(BaseModel):
+    description: str
+    moment: int | None = None
+    """Its step. Without one, the lines are in order."""
+
+
 def _from_lines(path: Path) -> list[str]:
-    """Each line holds a `description`, and perhaps its step as `moment`."""
     by_step: dict[int, str] = {}
     for number, line in enumerate(read_text(path).split("\n"), 1):
-        with user_errors(f"{path}, line {number}", ValueError, RecursionError):
-            match json.loads(line) if line.strip() else None:
-                case None:
-                    continue
-                case {"description": str(text), **rest} if (
-                    type(step := rest.get("moment", len(by_step))) is int
-                ):
-                    if step in by_step:
-                        raise ValueError(f"moment {step} is there twice")
-                    by_step[step] = text
-                case _:
-                    raise ValueError('expected a line such as {"moment": 0, "description": "a dog"}')
+        with user_errors(f"{path}, line {number}", ValueError):
+            if not line.strip():
+                continue
+            try:
+                caption = _Line.model_validate_json(line)
+            except ValidationError as error:
+                fault = error.errors()[0]
+                raise ValueError(" ".join([*map(str, fault["loc"]), fault["msg"]])) from None
+            if (step := len(by_step) if caption.moment is None else caption.moment) in by_step:
+                raise ValueError(f"moment {step} is there twice")
+            by_step[step] = caption.description
     if absent := set(range(len(by_step))) - by_step.keys():
         raise UserError(f"{path} has no caption for moment {min(absent)}.")
     return [by_step[step] for step in range(len(by_step))]
