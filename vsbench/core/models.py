@@ -94,7 +94,10 @@ class Model:
     def _as_in_training(self, video: Video) -> Video:
         """With just the streams and raw inputs that the model was trained with."""
         made = video.backbones.get("")
-        if made and self.card.backbone not in (UNKNOWN_BACKBONE, made.removeprefix("timm/")):
+        if made and self.card.backbone.removeprefix("timm/") not in (
+            UNKNOWN_BACKBONE,
+            made.removeprefix("timm/"),
+        ):
             raise UserError(
                 f"{self.path} was trained on {self.card.backbone} features, and these are {made}'s."
             )

@@ -19,8 +19,9 @@ from vsbench.jobs.inputs import Feeder
 from vsbench.jobs.predicting import CannotShare
 from vsbench.jobs.programs import run_program
 from vsbench.jobs.provenance import origin_of, origin_of_program
-from vsbench.jobs.runner import Assignment, DrewNumbers, run_training
+from vsbench.jobs.runner import run_training
 from vsbench.jobs.trainings import Training, missing
+from vsbench.jobs.vouching import Assignment, DrewNumbers
 from vsbench.processes.child import Failure, Work
 from vsbench.processes.worker import Handlers, Worker
 from vsbench.store.activity import record_failure, under_way

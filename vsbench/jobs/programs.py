@@ -25,6 +25,7 @@ from vsbench.processes.child import Channel, Unpack
 from vsbench.store.records import changed_since_planned
 from vsbench.store.requests import Request
 from vsbench.store.results import Result
+from vsbench.summarization.datasets.catalog import CATALOG
 from vsbench.summarization.datasets.identity import Evidence, VideoIndex
 from vsbench.summarization.external.decoys import group_name, write_with_decoys
 from vsbench.summarization.external.program_output import scores_in
@@ -44,11 +45,19 @@ class Handout:
     index: VideoIndex
 
 
+def _file_name(index: VideoIndex, key: str) -> str:
+    """TVSum's titles are its queries, so a program gets its videos' ids."""
+    return CATALOG[index.dataset].videos[index.standard[key]].name if index.standard else index.name(key)
+
+
 def hand_out(training: Training, benchmark: Benchmark, dataset: Dataset) -> Handout:
     """The files' names hold the dataset's, as released code often looks for that in them."""
     protocol, number = benchmark.protocol, training.jobs[0].fold
     index, fold = open_videos(benchmark.path, protocol.dataset).index, dataset.folds[number]
-    names, title = {key: index.name(key) for key in index.videos}, protocol.dataset or benchmark.path.stem
+    names, title = (
+        {key: _file_name(index, key) for key in index.videos},
+        protocol.dataset or benchmark.path.stem,
+    )
     folder = training.options.store.cache / digest([training.request.inputs, names, protocol.budget])
     if not (data := folder / f"{title}.h5").exists():
         write_with_decoys(data, dataset.items, names, protocol.budget)

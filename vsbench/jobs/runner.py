@@ -2,11 +2,10 @@
 
 import traceback
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import Any
 
 from vsbench.api.context import Context, Progress, seed_globals
 from vsbench.api.method import VALIDATION_SCORE, Checkpoint, Method
@@ -16,13 +15,12 @@ from vsbench.core.settings import configure, output_paths
 from vsbench.fitting.checkpoints import Chosen, Kept, SavedWeights, checkpoints, model_of, predict
 from vsbench.io.arrays import LazyArray
 from vsbench.io.errors import UserError
-from vsbench.io.files import digest, write_atomically
+from vsbench.io.files import digest
 from vsbench.jobs.cost import measure
 from vsbench.jobs.inputs import Inputs
 from vsbench.jobs.predicting import CannotShare, predict_all
-from vsbench.jobs.provenance import provenance
 from vsbench.jobs.tensorboard import also_to_tensorboard
-from vsbench.jobs.trainings import Training
+from vsbench.jobs.vouching import Assignment, DrewNumbers, Voucher
 from vsbench.jobs.zero_shot import ItemPredictor
 from vsbench.planning.grids import shown_settings
 from vsbench.planning.plan import training_key
@@ -32,27 +30,6 @@ from vsbench.store.requests import Request
 from vsbench.store.results import Result
 from vsbench.tracking.reads import Present, content_of
 from vsbench.tracking.watcher import Watcher
-
-
-@dataclass
-class DrewNumbers(Exception):
-    """A method that is declared deterministic drew random numbers, so its predictions were not stored."""
-
-    predictions: str
-    """A hash of them."""
-
-
-@dataclass(frozen=True)
-class Assignment:
-    training: Training
-    module: str
-    """That of the method's plugin, or "" for a Method from a script or notebook."""
-    origin: dict[str, Any]
-    """The provenance that all of the request's jobs share."""
-    seed: int
-    may_draw: bool
-    expected: str = ""
-    """For a deterministic method: the hash of what it predicted with another seed."""
 
 
 def run_training(
@@ -74,28 +51,7 @@ def _run(assignment: Assignment, unpack: Unpack, channel: Channel, files: ExitSt
     if source := Present().changed(earlier := record.reads()):
         raise changed_since_planned(source)
     watcher = Watcher([module] * bool(module), [store.root, *map(Path, request.files)], earlier)
-
-    def is_vouched_for() -> bool:
-        """Record what has been read, as must be done before anything is stored."""
-        if request.has_file:
-            record.add(watcher.reads(portable=bool(module)))
-        return assignment.may_draw or stored.proof.exists() or not (context.drew() or watcher.drew_entropy)
-
-    expected = [assignment.expected] * bool(assignment.expected)
-    stored = store.predicted(request, training.jobs[0])
-
-    def vouch(predictions: object) -> dict[str, Any]:
-        """The provenance of these predictions, if they may be stored."""
-        if not is_vouched_for():
-            raise DrewNumbers(digest(predictions))
-        if expected and expected.pop() != digest(predictions):
-            raise UserError(
-                f"{request.method} is declared deterministic, but it draws random numbers, and another seed "
-                "gives other predictions. Drop `deterministic=True`."
-            )
-        if assignment.expected and not request.trains:  # so that a resumed run repeats no prediction
-            write_atomically(stored.proof, "")
-        return provenance(assignment.origin, watcher.reads()) | context.hardware()
+    voucher = Voucher(assignment, watcher)
 
     def validate(checkpoint: Checkpoint) -> Checkpoint:
         if not inputs.validated:
@@ -121,7 +77,7 @@ def _run(assignment: Assignment, unpack: Unpack, channel: Channel, files: ExitSt
             watcher.add_loaded_modules()
         _check_plan(request, method)
         key = training_key(request, assignment.seed, training.jobs[0].fold)
-        context = Context(
+        context: Context = Context(
             assignment.seed,
             options.device,
             request.precision,
@@ -129,7 +85,7 @@ def _run(assignment: Assignment, unpack: Unpack, channel: Channel, files: ExitSt
             labels=inputs.labels,
             progress=progress,
             stage_path=lambda stage: store.stage_path([key, stage]),
-            may_store=is_vouched_for,
+            may_store=lambda: voucher.may_store(context),
         )
         keeps = options.keep_weights and method.load is not None
         chosen = Chosen(method.select, SavedWeights.of if keeps else lambda _: None)
@@ -137,9 +93,10 @@ def _run(assignment: Assignment, unpack: Unpack, channel: Channel, files: ExitSt
         if method.trains:
             results, last = predict_all(inputs.task, fitted, inputs.tests, context, chosen, validate, files)
         else:
-            results = ItemPredictor(inputs.task, fitted, context, vouch).results(inputs.tests, stored)
+            predictor = ItemPredictor(inputs.task, fitted, context, partial(voucher.vouch, context))
+            results = predictor.results(inputs.tests, store.predicted(request, training.jobs[0]))
     if method.trains:
-        made, cost = vouch([each.predictions for each in results]), _cost(last, inputs)
+        made, cost = voucher.vouch(context, [each.predictions for each in results]), _cost(last, inputs)
         results = [replace(each, cost=cost, provenance=made) for each in results]
     for job, result in zip(training.jobs, results, strict=True):
         store.write(job, result)
