@@ -11,7 +11,6 @@ import numpy as np
 
 from benchmarks.timing import tvsum_parser, tvsum_videos
 from vsbench import Context, Video
-from vsbench.compute import graphs
 from vsbench.core.registry import get_method
 
 TWO_EPOCHS = {
@@ -49,11 +48,8 @@ if __name__ == "__main__":
     parser.add_argument("--methods", nargs="+", choices=TWO_EPOCHS | GANS, default=list(TWO_EPOCHS | GANS))
     parser.add_argument("--precision", choices=["auto", "float32", "bfloat16"], default="auto")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
-    parser.add_argument("--eager", action="store_true", help="replay no CUDA graphs")
     options = parser.parse_args()
     os.environ["VSBENCH_WORKER"] = "1"  # to be tuned as a job is
-    if options.eager:
-        graphs.MOST_RECORDINGS = 0
     fold = tvsum_videos(options.data, 40)
     for name in options.methods:
         videos = [min(fold, key=lambda video: video.steps)] if name in GANS else fold

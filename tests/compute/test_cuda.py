@@ -8,10 +8,9 @@ import pytest
 import torch
 
 from vsbench import Context, UserError
-from vsbench.compute import device, graphs, replay
+from vsbench.compute import device
 from vsbench.core.registry import get_method
 from vsbench.summarization.samples import random_video
-from vsbench_baselines.gan.networks import Decoder
 
 needs_a_card = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
 CUDA_13 = ["sm_75", "sm_80", "sm_86", "sm_90", "sm_100", "sm_120", "compute_120"]
@@ -97,33 +96,3 @@ def test_the_host_waits_only_for_an_epochs_statistics(name):
         finally:
             torch.cuda.set_sync_debug_mode("default")
     assert 1 <= sum("called a synchronizing" in str(each.message) for each in caught) <= len(stats)
-
-
-def gradients_over_calls(call):
-    """Of a decoder and its inputs, which add up over inputs of two shapes while the weights change."""
-    torch.manual_seed(0)
-    decoder, found = Decoder(16, attention=True).cuda(), []
-    for steps in (5, 9, 5, 5, 9):
-        inputs = [torch.randn(shape).cuda().requires_grad_() for shape in [(1, steps, 16), *[(2, 1, 16)] * 2]]
-        found.append(call(decoder, *inputs))
-        found[-1].square().sum().backward()
-        with torch.no_grad():
-            found += [call(decoder, *inputs), *(each.grad for each in inputs)]
-            decoder.feedback.weight += 0.1
-    return [*found, *(each.grad for each in decoder.parameters())]
-
-
-@needs_a_card
-@pytest.mark.parametrize("most", [1, 128])
-def test_a_replay_gives_what_a_call_does(most, monkeypatch):
-    monkeypatch.setattr(graphs, "MOST_RECORDINGS", most)
-    expected = gradients_over_calls(lambda module, *inputs: module(*inputs))
-    torch.testing.assert_close(gradients_over_calls(replay), expected)
-
-
-@needs_a_card
-def test_a_backward_pass_that_a_later_replay_spoiled_is_refused():
-    layer, x = torch.nn.Linear(3, 3).cuda(), torch.ones(2, 3).cuda()
-    first, _ = replay(layer, x), replay(layer, 2 * x)
-    with pytest.raises(RuntimeError, match="Linear was replayed again"):
-        first.sum().backward()

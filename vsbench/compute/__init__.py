@@ -1,7 +1,6 @@
 """Device, precision and updates for methods that use torch. Importing this loads torch."""
 
 from vsbench.compute.device import autocast, dtype_of, precision, prepare, require_cuda
-from vsbench.compute.graphs import replay
 from vsbench.compute.mixed_precision import MasterOptimizer, load_weights, tensor, weights_of
 from vsbench.compute.pca import principal_axes
 
@@ -13,7 +12,6 @@ __all__ = [
     "precision",
     "prepare",
     "principal_axes",
-    "replay",
     "require_cuda",
     "tensor",
     "weights_of",

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from vsbench import Checkpoint, Context, Video, Weights
-from vsbench.compute import replay, tensor
+from vsbench.compute import tensor
 from vsbench_baselines.entries.sumind import SumIndConfig
 from vsbench_baselines.reinforce import Reinforce, diversity, representativeness
 from vsbench_baselines.scoring import Head, checkpoint, restored
@@ -26,15 +26,6 @@ def second_half_reversed(x: Tensor) -> Tensor:
     return torch.cat([ahead, back.flip(0)], 1)
 
 
-class Recurrence(nn.Module):
-    def forward(self, inputs: Tensor, u: Tensor) -> Tensor:
-        """h[t] = relu(inputs[t] + u * h[t - 1]), for (steps, units) inputs."""
-        states = [torch.zeros_like(u)]
-        for step in inputs:
-            states.append(torch.addcmul(step, u, states[-1]).relu_())
-        return torch.stack(states[1:])
-
-
 class IndRnn(nn.Module):
     """Independently recurrent units (Li et al., 2018), half of which read backwards, then batch norm."""
 
@@ -42,16 +33,18 @@ class IndRnn(nn.Module):
         super().__init__()
         self.input, self.norm = nn.Linear(dim, 2 * hidden), nn.BatchNorm1d(2 * hidden)
         self.u = nn.Parameter(torch.empty(2 * hidden).uniform_(least_u, BOUND))
-        self.recurrence = Recurrence()
         nn.init.normal_(self.input.weight, std=0.01)
         nn.init.zeros_(self.input.bias)
 
     def forward(self, x: Tensor) -> Tensor:
         """(steps, dim) to (steps, 2 x hidden)."""
-        states = replay(self.recurrence, second_half_reversed(self.input(x)), self.u)
+        u, state, states = self.u, torch.zeros_like(self.u), []
+        for step in second_half_reversed(self.input(x)):
+            state = torch.addcmul(step, u, state).relu_()  # h[t] = relu(W x[t] + b + u * h[t - 1])
+            states.append(state)
         # One step has no variance, so it takes the running statistics.
         self.norm.train(self.training and len(x) > 1)
-        normal: Tensor = self.norm(second_half_reversed(states))
+        normal: Tensor = self.norm(second_half_reversed(torch.stack(states)))
         return normal
 
 

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from vsbench.compute import replay, tensor
+from vsbench.compute import tensor
 
 
 def two_layer_lstm(inputs: int, width: int, bidirectional: bool = False) -> nn.LSTM:
@@ -73,7 +73,7 @@ class AttentionAutoencoder(nn.Module):
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
         """The decoder's (batch, steps, width) outputs, and a KL term of 0: this one has no prior."""
         encoded, (hidden, cell) = self.encoder(x)
-        return replay(self.decoder, encoded, hidden, cell), x.new_zeros(len(x))
+        return self.decoder(encoded, hidden, cell), x.new_zeros(len(x))
 
 
 class VariationalEncoder(nn.Module):
@@ -98,7 +98,7 @@ class VariationalAutoencoder(nn.Module):
         noise = tensor(self.rng.standard_normal((len(x), 2, x.shape[2]), np.float32), x.device)
         sample = mean + variance.sqrt() * noise.transpose(0, 1)
         kl = 0.5 * (variance + mean.square() - 1 - variance.log()).sum((0, 2))
-        return replay(self.decoder, encoded, sample, cell), kl
+        return self.decoder(encoded, sample, cell), kl
 
 
 class Discriminator(nn.Module):
