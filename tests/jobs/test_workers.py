@@ -53,6 +53,7 @@ def test_preloading_a_library_draws_no_number_and_starts_no_thread():
         import os, sys
         from vsbench.api.context import seed_globals
         from vsbench.processes.server import preload
+        preload([])
         drew = seed_globals(0)
         preload(["torch", "torch._dynamo", "scipy.stats", "scipy.ndimage", "pandas"])
         print("torch._dynamo" in sys.modules, drew(), len(os.listdir("/proc/self/task")))

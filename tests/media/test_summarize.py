@@ -179,7 +179,7 @@ def test_googlenet_is_wired_to_its_pooling_layer(monkeypatch):
     backbone, image = Backbone("googlenet", Context(0, "cpu", "float32")), picture(0, 0, 224, 224)
     pooled = []
     untrained.avgpool.register_forward_hook(lambda *call: pooled.append(call[2].flatten(1)))
-    untrained(((torch.tensor(image) - backbone.mean) / backbone.std).permute(2, 0, 1)[None])
+    untrained(((torch.tensor(image) - backbone.network.mean) / backbone.network.std).permute(2, 0, 1)[None])
     assert pooled[0].shape == (1, 1024)
     torch.testing.assert_close(
         torch.tensor(backbone.embed([image])), torch.nn.functional.normalize(pooled[0])

@@ -59,14 +59,19 @@ def shared_words(captions, plugin, pytestconfig):
     plugin(code, "shared-words", arguments=re.search(r'"shared-words", fit, (.*)\)', page)[1])
 
 
+@pytest.fixture(scope="module")
+def clips(tmp_path_factory):
+    return tmp_path_factory.mktemp("clips")
+
+
 @pytest.fixture
-def videos(own):
+def videos(own, clips):
     """A file for each video, in which frame n has the grey level n % 25 * 10."""
-    pytest.importorskip("av")
-    Path("videos").mkdir()
     with h5py.File("own.h5") as file:
         for key, group in file.items():
-            numbered_clip(f"videos/{key}.mkv", int(group["n_frames"][()]))
+            if not (path := clips / f"{key}.mkv").exists():
+                numbered_clip(path, int(group["n_frames"][()]))
+    shutil.copytree(clips, "videos")
 
 
 def test_the_manual_s_example_passes_its_checks_and_ranks_apart(own, shared_words, cli):

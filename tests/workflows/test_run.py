@@ -83,7 +83,8 @@ def test_a_method_sees_read_only_arrays_and_nothing_else(plugin, own):
     plugin("""
         def fit(train, config, context):
             assert len(train) == 3
-            assert set(vars(train[0])) == {"features", "picks", "n_frames", "shots", "streams"}
+            given = {name for name, each in vars(train[0]).items() if name == "n_frames" or len(each)}
+            assert given == {"features", "picks", "n_frames", "shots", "backbones"}
             assert not train[0].features.flags.writeable
             assert "vsbench.summarization.metrics" not in sys.modules
             assert "vsbench.summarization.datasets.labels" not in sys.modules

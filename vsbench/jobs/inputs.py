@@ -10,7 +10,6 @@ from vsbench.api.task import Dataset, Task
 from vsbench.api.video import Video
 from vsbench.core.benchmark import Benchmark
 from vsbench.core.registry import get_task
-from vsbench.jobs.programs import Handout, hand_out
 from vsbench.jobs.trainings import Training
 from vsbench.planning.manifest import Manifest
 from vsbench.planning.plan import job_id
@@ -56,10 +55,9 @@ class Feeder:
             benchmark.task, about, train, validation, tests, seen.labels, bool(seen.judge)
         ), seen.score
 
-    def handout(self, training: Training) -> Handout:
-        """For an outside program."""
+    def dataset(self, training: Training) -> tuple[Benchmark, Dataset]:
         with self._lock:
-            return hand_out(training, *self._as_planned(training)[:2])
+            return self._as_planned(training)[:2]
 
     def _as_planned(self, training: Training) -> tuple[Benchmark, Dataset, Supervision]:
         request = training.request

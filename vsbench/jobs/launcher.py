@@ -17,7 +17,7 @@ from vsbench.fitting.monitor import Monitor
 from vsbench.io.errors import UserError
 from vsbench.jobs.inputs import Feeder
 from vsbench.jobs.predicting import CannotShare
-from vsbench.jobs.programs import run_program
+from vsbench.jobs.programs import hand_out, run_program
 from vsbench.jobs.provenance import origin_of, origin_of_program
 from vsbench.jobs.runner import run_training
 from vsbench.jobs.trainings import Training, missing
@@ -66,6 +66,7 @@ class _Run:
     def __init__(self, monitor: Monitor, debug: bool) -> None:
         self.monitor, self.debug = monitor, debug
         self._feeder, self._stopping = Feeder(), threading.Event()
+        self._handing_out = threading.Lock()
         self._proven: set[str] = set()
         """Rows that draw random numbers, and yet have predicted the same with two seeds."""
 
@@ -115,7 +116,8 @@ class _Run:
 
     def _run_program(self, worker: Worker, training: Training) -> Failure | None:
         try:
-            handout = self._feeder.handout(training)
+            with self._handing_out:
+                handout = hand_out(training, *self._feeder.dataset(training))
         except UserError as error:
             return Failure.of(error)
         if self._stopping.is_set():
