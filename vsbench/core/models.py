@@ -23,6 +23,11 @@ FORMAT = 2
 UNKNOWN_BACKBONE = "unknown"
 
 
+def backbone_name(typed: str) -> str:
+    """The name that files record. A timm model may be typed with or without the prefix "timm/"."""
+    return typed.removeprefix("timm/")
+
+
 class ModelCard(BaseModel):
     """The description that is saved with a model's weights."""
 
@@ -94,10 +99,7 @@ class Model:
     def _as_in_training(self, video: Video) -> Video:
         """With just the streams and raw inputs that the model was trained with."""
         made = video.backbones.get("")
-        if made and self.card.backbone.removeprefix("timm/") not in (
-            UNKNOWN_BACKBONE,
-            made.removeprefix("timm/"),
-        ):
+        if made and backbone_name(self.card.backbone) not in (UNKNOWN_BACKBONE, backbone_name(made)):
             raise UserError(
                 f"{self.path} was trained on {self.card.backbone} features, and these are {made}'s."
             )

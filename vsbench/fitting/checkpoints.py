@@ -8,12 +8,11 @@ from vsbench.api.context import Context
 from vsbench.api.method import VALIDATION_SCORE, Checkpoint, Method, Rule
 from vsbench.api.task import Dataset, Task
 from vsbench.api.weights import is_state_dict, snapshot
-from vsbench.core.models import ModelCard
+from vsbench.core.models import ModelCard, backbone_name
 from vsbench.core.registry import get_task
 from vsbench.core.selection import Candidate, checkpoint_rule, select
 from vsbench.io.arrays import Weights
 from vsbench.io.errors import UserError
-from vsbench.media import backbone_name
 
 
 def checkpoints(

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import secrets
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
@@ -29,6 +30,13 @@ def as_list(values: Any) -> list[Any]:
 def read_text(path: Path) -> str:
     with user_errors(f"{path} is not UTF-8 text; save it as UTF-8", UnicodeError), user_errors(path, OSError):
         return path.read_text(encoding="utf-8-sig")
+
+
+def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """An `object_pairs_hook` for JSON, whose parser would silently keep only a repeated key's last value."""
+    if twice := [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]:
+        raise ValueError(f"{twice[0]} is there twice")
+    return dict(pairs)
 
 
 @contextmanager

@@ -47,15 +47,19 @@ def ranked(rows: Sequence[Row], task: Task) -> list[Row]:
     folds = {fold for row in entrants for fold in row.scores.folds}
     complete = [row for row in entrants if row.scores.folds.keys() == folds]
     competing = [row for row in complete if not (row in apart or row.variant or row.over_budget)]
+    leagues = {query: [row for row in competing if row.reads_query == query] for query in (False, True)}
+    orders = {
+        query: {metric: _best_first(rivals, metric) for metric in task.contested}
+        for query, rivals in leagues.items()
+    }
 
     def standing(row: Row) -> Standing:
         if row not in competing:
             return Standing(apart=row in apart)
-        rivals = [each for each in competing if each.reads_query == row.reads_query]
-        orders = {metric: _best_first(rivals, metric) for metric in task.contested}
+        rivals = leagues[row.reads_query]
         tests = {
             metric: None if row is order[0] else paired(row, order[0], metric, len(order))
-            for metric, order in orders.items()
+            for metric, order in orders[row.reads_query].items()
             if row in order
         }
         return Standing(1 + sum(other.mean(first) > row.mean(first) for other in rivals), False, tests)

@@ -13,9 +13,9 @@ from torch import Tensor, nn
 
 from vsbench.api.context import Context
 from vsbench.compute import dtype_of, tensor
+from vsbench.core.models import backbone_name
 from vsbench.io.arrays import Array, unit_length
 from vsbench.io.errors import UserError, unknown, user_errors
-from vsbench.media import backbone_name
 from vsbench.media.decode import Clip
 
 BATCH = 8

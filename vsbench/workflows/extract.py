@@ -13,13 +13,14 @@ import numpy as np
 
 from vsbench.api.context import Context
 from vsbench.api.video import Video
+from vsbench.core.models import backbone_name
 from vsbench.fitting.monitor import Monitor, TextMonitor
 from vsbench.io.arrays import Weights
 from vsbench.io.errors import UserError, require_extra
 from vsbench.io.files import Location, as_list, digest, file_digest, natural_key
 from vsbench.io.outputs import check_output
 from vsbench.io.tensor_files import write_tensors
-from vsbench.media import DEFAULT_BACKBONE, backbone_name
+from vsbench.media import DEFAULT_BACKBONE
 from vsbench.summarization.datasets.identity import VIDEO_SUFFIXES
 from vsbench.summarization.inputs import open_videos
 from vsbench.workflows.extract_captions import extract_captions

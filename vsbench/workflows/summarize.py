@@ -12,7 +12,7 @@ import numpy as np
 from vsbench.api.context import Context, Progress
 from vsbench.api.method import Checkpoint, Method, lazy
 from vsbench.api.video import Video
-from vsbench.core.models import UNKNOWN_BACKBONE, Model
+from vsbench.core.models import UNKNOWN_BACKBONE, Model, backbone_name
 from vsbench.core.registry import get_task, use_method
 from vsbench.core.settings import configure
 from vsbench.fitting.checkpoints import fit_chosen, predict
@@ -20,7 +20,7 @@ from vsbench.fitting.monitor import Monitor, TextMonitor
 from vsbench.io.arrays import Array
 from vsbench.io.errors import UserError, require_extra, unknown, user_errors
 from vsbench.io.files import Location, as_list, atomic_path, format_for
-from vsbench.media import DEFAULT_BACKBONE, DEFAULT_METHOD, backbone_name
+from vsbench.media import DEFAULT_BACKBONE, DEFAULT_METHOD
 from vsbench.processes.single import in_clean_process
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from vsbench.api.context import Context, Progress, check_hardware
 from vsbench.api.method import Method
 from vsbench.api.task import Dataset
 from vsbench.core.benchmark import Needs, raw_inputs
-from vsbench.core.models import Model, save_model
+from vsbench.core.models import Model, backbone_name, save_model
 from vsbench.core.registry import get_task, use_method
 from vsbench.core.settings import configure, named_files, resolve, unused_inputs, unused_streams
 from vsbench.fitting.checkpoints import Kept, SavedWeights, fit_chosen, model_of
@@ -18,7 +18,6 @@ from vsbench.fitting.monitor import Monitor, TextMonitor
 from vsbench.io.errors import UserError
 from vsbench.io.files import Location, as_paths
 from vsbench.io.outputs import check_output
-from vsbench.media import backbone_name
 from vsbench.processes.single import in_clean_process
 
 

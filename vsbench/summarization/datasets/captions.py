@@ -1,28 +1,20 @@
 """Reads one caption for each step of a dataset's videos, from a JSON file or a folder of JSONL files."""
 
 import json
-from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from vsbench.io.errors import UserError, user_errors
-from vsbench.io.files import read_text
+from vsbench.io.files import read_text, without_repeats
 from vsbench.summarization.datasets.features import VideoFile
 from vsbench.summarization.datasets.identity import Evidence
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if twice := [name for name, count in Counter(name for name, _ in pairs).items() if count > 1]:
-        raise ValueError(f"{twice[0]} is there twice")
-    return dict(pairs)
-
-
 def _from_file(path: Path) -> dict[str, list[str]]:
     with user_errors(f"{path} can't be parsed", ValueError, RecursionError):
-        entries = json.loads(read_text(path), object_pairs_hook=_without_repeats)
+        entries = json.loads(read_text(path), object_pairs_hook=without_repeats)
     if not isinstance(entries, dict):
         raise UserError(f'{path} must map each video to its captions, as in {{"video_1": ["a dog", ...]}}.')
     for alias, captions in entries.items():

@@ -12,7 +12,7 @@ import h5py
 import numpy as np
 
 from vsbench.io.errors import UserError, user_errors
-from vsbench.io.files import natural_key, read_text
+from vsbench.io.files import natural_key, read_text, without_repeats
 from vsbench.io.hdf5 import MAX_VALUES, open_hdf5
 from vsbench.summarization.datasets.catalog import CATALOG
 from vsbench.summarization.datasets.fields import video_names
@@ -80,7 +80,7 @@ def read_scores(path: Path) -> dict[str, RawScores]:
     match path.suffix.lower():
         case ".json":
             with user_errors(f"{path} can't be read as JSON", ValueError, RecursionError):
-                content = json.loads(read_text(path), object_pairs_hook=_distinct)
+                content = json.loads(read_text(path), object_pairs_hook=without_repeats)
             if not isinstance(content, dict):
                 raise UserError(f"{path} must map each video's name to its scores.")
             return _entries(path, content)
@@ -96,12 +96,6 @@ def read_scores(path: Path) -> dict[str, RawScores]:
         if path.exists()
         else f"{path} does not exist."
     )
-
-
-def _distinct(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if twice := [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]:
-        raise ValueError(f"{twice[0]} is there twice")
-    return dict(pairs)
 
 
 def _entries(path: Path, content: Any, parents: tuple[str, ...] = ()) -> dict[str, RawScores]:
