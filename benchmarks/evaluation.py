@@ -19,11 +19,9 @@ def plain_video(truth: GroundTruth, scores: Array) -> list[float]:
     frames = np.repeat(scores, np.diff(video.picks, append=video.n_frames))
     values = [round(frames[first : last + 1].mean() * 2**40) for first, last in video.shots]
     solver = KnapsackSolver(SolverType.KNAPSACK_DYNAMIC_PROGRAMMING_SOLVER, "summary")
-    solver.init(values, [truth.means.lengths.tolist()], [truth.capacity])
+    solver.init(values, [truth.lengths.tolist()], [truth.capacity])
     solver.solve()
-    ours = np.repeat(
-        [solver.best_solution_contains(shot) for shot in range(len(values))], truth.means.lengths
-    )
+    ours = np.repeat([solver.best_solution_contains(shot) for shot in range(len(values))], truth.lengths)
     f = 200 * (truth.summaries & ours).sum(1) / (ours.sum() + truth.summaries.sum(1))
     ranks = [
         np.mean([measure(scores, row).statistic for row in truth.scores])

@@ -13,12 +13,17 @@ from vsbench.api.method import setting as setting
 from vsbench.api.metric import Metric as Metric
 from vsbench.api.reader import Reader as Reader
 from vsbench.api.task import NO_BACKBONE as NO_BACKBONE
+from vsbench.api.task import NO_FEATURES as NO_FEATURES
 from vsbench.api.task import Dataset as Dataset
 from vsbench.api.task import Fold as Fold
+from vsbench.api.task import Imported as Imported
 from vsbench.api.task import Judge as Judge
+from vsbench.api.task import Stream as Stream
 from vsbench.api.task import Task as Task
 from vsbench.api.video import Video as Video
+from vsbench.api.video import absent_features as absent_features
 from vsbench.io.arrays import Array as Array
+from vsbench.io.arrays import LazyArray as LazyArray
 from vsbench.io.arrays import Weights as Weights
 from vsbench.io.errors import JobsFailed as JobsFailed
 from vsbench.io.errors import UserError as UserError
@@ -30,6 +35,7 @@ if TYPE_CHECKING:
     from vsbench.report.style import paper_figure as paper_figure
     from vsbench.summarization.ground_truth import Prediction as Prediction
     from vsbench.summarization.metrics.knapsack import knapsack as knapsack
+    from vsbench.summarization.video_task import VideoTask as VideoTask
     from vsbench.workflows.check_dataset import check_dataset as check_dataset
     from vsbench.workflows.check_method import check as check
     from vsbench.workflows.compare import compare as compare
@@ -62,11 +68,13 @@ else:
         "protocols": "workflows.listing",
         "paper_figure": "report.style",
         "knapsack": "summarization.metrics.knapsack",
+        "VideoTask": "summarization.video_task",
         "Prediction": "summarization.ground_truth",
     }
     _MODULES |= {"Protocol": "api.protocol", "Model": "core.models", "load_model": "core.models"}
     _TYPES = "Array Checkpoint Context Dataset Fold JobsFailed Judge Method Metric Reader Rule Task UserError"
-    __all__ = [*_TYPES.split(), "Video", "Weights", "NO_BACKBONE", "hookimpl", "lazy", "setting", *_MODULES]
+    _TYPES += " Imported LazyArray Stream Video Weights NO_BACKBONE NO_FEATURES"
+    __all__ = [*_TYPES.split(), "absent_features", "hookimpl", "lazy", "setting", *_MODULES]
 
     def __getattr__(name: str) -> object:
         if name not in _MODULES:

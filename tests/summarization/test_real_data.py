@@ -124,9 +124,7 @@ def test_every_stored_summary_and_f_score(real, dataset):
             assert set(file) == set(test)
             for key, group in file.items():
                 truth, scores = judge.ground_truth[key], group["score"][()][None]
-                assert (
-                    np.repeat(truth.summary(scores)[0], truth.means.lengths) == group["machine_summary"]
-                ).all()
+                assert (np.repeat(truth.summary(scores)[0], truth.lengths) == group["machine_summary"]).all()
                 assert truth.f_score(scores)[0] == pytest.approx(100 * group["fm"][()], abs=1e-4)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 _TAKEN = re.compile(
     r"method|protocol|(all_)?settings|features|kind|streams|inputs|labels|variant|seeds|folds?|rank"
-    r"|single_run|videos?|name|category|notes|synthetic|splits|protocol_version|data|table|command|versions"
+    r"|single_run|videos?|name|category|notes|synthetic|splits|departures|protocol_version|data|table|command|versions"
     r"|commit|device|precision|hardware|chosen_\w+|(train|score)_seconds|parameters|multiply_adds"
     r"|score_bytes|change|tail_\w+|regret_auc|monotonicity|total_variation|interval|checkpoint"
     r"|length|over_budget|(\w+_)?(p_value|tied_with_best)|\w+_(sd|low|high|oracle|versus|difference|difference_p)"

@@ -61,7 +61,7 @@ class Protocol(_Table):
     splits: str = ""
     """The name of the split file that `folds` were read from."""
     splits_beside: str = _optional("")
-    """The name of a split file in the dataset's folder, which gives the folds unless `splits` has."""
+    """The name or pattern of a split file beside the dataset, which gives the folds unless `splits` has."""
     validation: float = _optional(0.0, ge=0, lt=1)
     """The share of each fold's training videos to hold out for validation, if the fold names none."""
     numbering: Literal["file", "standard"] | None = None

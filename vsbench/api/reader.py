@@ -1,6 +1,6 @@
 """What a plugin describes a kind of dataset file with."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,3 +18,5 @@ class Reader:
     """Whether this reader is the one for a --data path. It is asked about every path, so it must be quick."""
     read: Callable[[Path], Mapping[str, Fields]]
     """Maps each video's key to its fields. Either mapping may read from disk only when it is asked."""
+    companions: Callable[[Path], Sequence[Path]] = lambda path: ()
+    """Files beside the dataset that it reads if they are there."""

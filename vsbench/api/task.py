@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 NO_BACKBONE = "none"
 """The backbone of a dataset that holds no frame features."""
+NO_FEATURES = "no features"
+"""The `features` of a dataset that has only its labels."""
 
 
 @dataclass(frozen=True)
@@ -59,12 +61,26 @@ class Dataset:
     """Pairs of keys with the same item. `run` refuses a fold that tests one and learns from the other."""
     inputs: Mapping[str, str] = field(default_factory=dict)
     """A hash of each raw input that the items carry."""
+    unlabelled: Collection[str] = ()
+    """Training items that have no label. A supervised method goes without them."""
+    incomplete: str = ""
+    """If the data is enough to score predictions but not to run a method, what is missing and what to do."""
 
     @property
     def dim(self) -> int:
         """The width of the items' frame features, or 0 if they have none."""
         values = (value for item in self.items.values() for value in vars(item).values())
         return next((int(each.shape[1]) for each in values if _holds_features(each)), 0)
+
+
+@dataclass(frozen=True)
+class Imported:
+    """One run's predictions, which other code made."""
+
+    folds: Mapping[int, Sequence[Array]]
+    """For each fold that it covers, each test item's (checkpoints, length) array."""
+    read_query: bool = False
+    """Whether its files show that it read the query."""
 
 
 def _holds_features(value: Any) -> bool:
@@ -77,6 +93,8 @@ class Judge(ABC):
     digest: str
     """A hash of the labels. When it changes, stored predictions are scored again."""
     notes: Sequence[str] = ()
+    departures: Sequence[str] = ()
+    """How the data differs from the standard that the protocol names. Titles say so, and quote no paper."""
 
     @abstractmethod
     def case(self, key: str, prediction: Any) -> Any:
@@ -92,6 +110,10 @@ class Judge(ABC):
 
     def name(self, key: str) -> str:
         """The item's real name or title, for output that lists the items."""
+        return key
+
+    def unit(self, key: str) -> str:
+        """Items with the same unit, such as clips of one video, count as one in intervals and tests."""
         return key
 
     def length(self, key: str, prediction: Any) -> float | None:
@@ -128,6 +150,15 @@ class Task(ABC):
     """The reference methods that never look at a pixel."""
     supervised: bool = False
     """Whether training items carry their own labels. If so, rows that saw training labels rank too."""
+
+    @property
+    def method_task(self) -> str:
+        """The task whose methods run under this one."""
+        return self.name
+
+    def suits(self, reference: str) -> bool:
+        """Whether this reference method belongs in the task's tables."""
+        return True
 
     @property
     def headings(self) -> dict[str, str]:
@@ -178,6 +209,22 @@ class Task(ABC):
     @abstractmethod
     def samples(self) -> Dataset:
         """A tiny synthetic dataset with awkward items, for `vsbench check`."""
+
+    def recognises(self, path: Path) -> bool:
+        """For `train` and `data check`, which name no protocol: whether `path` holds this task's data."""
+        return False
+
+    def check(self, path: Path) -> tuple[list[str], list[str]]:
+        """For `vsbench data check`: the problems of a dataset that it recognises, and notes on it."""
+        raise UserError(f"The {self.name} task has no check of its data.")
+
+    def stream_files(self, protocol: Protocol, path: Path) -> list[Path]:
+        """As `files`, for a stream."""
+        return self.files(protocol, path)
+
+    def read_predictions(self, protocol: Protocol, path: Path, files: Sequence[Path]) -> Imported:
+        """For `vsbench score`: one run's predictions, from the files that other code wrote."""
+        raise UserError(f"score reads summarizers' scores, and {protocol.name} is for {self.name}.")
 
     def add_streams(
         self, dataset: Dataset, protocol: Protocol | None, path: Path, files: Mapping[str, Path]

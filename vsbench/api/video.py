@@ -1,10 +1,12 @@
 """The input of a summarizer."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Self
 
 from vsbench.io.arrays import Array, LazyArray, loaded
+from vsbench.io.errors import UserError
 
 
 class Streams(Mapping[str, Array]):
@@ -31,28 +33,40 @@ class Streams(Mapping[str, Array]):
         return repr(self.stored)
 
 
-class _Features:
-    """The field `features`. Given a LazyArray, it reads that whenever it is asked."""
+class _Lazy:
+    """A field that may be given as a LazyArray, which it then reads whenever it is asked."""
+
+    def __set_name__(self, owner: object, name: str) -> None:
+        self._name = name
 
     def __get__(self, video: object, owner: object) -> Array:
         if video is None:
-            raise AttributeError("features")  # which tells `dataclass` that there is no default
-        return loaded(vars(video)["features"])
+            raise AttributeError(self._name)  # which tells `dataclass` that there is no default
+        return loaded(vars(video)[self._name])
 
-    def __set__(self, video: object, features: Array | LazyArray) -> None:
-        vars(video)["features"] = features
+    def __set__(self, video: object, array: Array | LazyArray) -> None:
+        vars(video)[self._name] = array
+
+
+def _refuse(message: str) -> Array:
+    raise UserError(message)
+
+
+def absent_features(steps: int, message: str) -> LazyArray:
+    """For a video of a dataset that has only labels. A method that reads them fails with this message."""
+    return LazyArray(partial(_refuse, message), (steps, 0), "")
 
 
 @dataclass(frozen=True, eq=False)
 class Video:
     """One video as a summarizer sees it: read-only arrays, and no labels, path or name."""
 
-    features: _Features = _Features()
+    features: _Lazy = _Lazy()
     """(steps, dim) float32. Each row has unit length, or is all zero."""
     picks: Array  # type: ignore[misc]
     """(steps,) the frame that each step was sampled from."""
     n_frames: int  # type: ignore[misc]
-    shots: Array  # type: ignore[misc]
+    shots: _Lazy = _Lazy()
     """(shots, 2) the first and last frame of each shot."""
     streams: Mapping[str, Array] = field(default_factory=dict)
     """Further features by name, such as "text". Each is (steps, its own dim), with rows like `features`."""
@@ -67,7 +81,7 @@ class Video:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "streams", streams := Streams(self.streams))
-        for array in (vars(self)["features"], self.picks, self.shots, *streams.stored.values()):
+        for array in (vars(self)["features"], self.picks, vars(self)["shots"], *streams.stored.values()):
             if not isinstance(array, LazyArray):
                 array.setflags(write=False)
         for name, array in streams.stored.items():
@@ -85,11 +99,11 @@ class Video:
     def with_streams(self, streams: Mapping[str, Any], backbones: Mapping[str, str | None] = {}) -> Self:
         """The same video with these streams. Unlike `dataclasses.replace`, it reads nothing from disk."""
         known = {"": self.backbones.get(""), **backbones}
-        return replace(self, features=vars(self)["features"], streams=streams, backbones=known)
+        return self.with_inputs(streams=streams, backbones=known)
 
     def with_inputs(self, **inputs: Any) -> Self:
         """The same video with these `captions`, `query` or `frames`."""
-        return replace(self, features=vars(self)["features"], **inputs)
+        return type(self)(**vars(self) | inputs)
 
     @property
     def steps(self) -> int:

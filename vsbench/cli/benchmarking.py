@@ -119,7 +119,7 @@ def run(
 
 def score(
     predictions: Annotated[
-        list[Path], Argument(help="HDF5, JSON or .npz files, folders of them, or an export")
+        list[Path], Argument(help="HDF5, JSON, JSON lines or .npz files, folders of them, or an export")
     ],
     name: Annotated[str, Option(help="The row's name")],
     protocol: Annotated[list[str], Option(help=PROTOCOL_HELP)],
@@ -127,6 +127,10 @@ def score(
     labels: Annotated[
         str, Option(help="The labels that they saw: none, validation, training or test")
     ] = "none",
+    query: Annotated[
+        bool | None,
+        Option(help="Whether they read the videos' queries [default: as the files show]", show_default=False),
+    ] = None,
     splits: Splits = None,
     runs: Runs = Path("runs"),
 ) -> None:
@@ -140,6 +144,7 @@ def score(
         protocol,
         data,
         labels=cast(Seen, labels),
+        query=query,
         splits=splits,
         runs=runs,
         render=print_leaderboard,

@@ -33,10 +33,10 @@ def check(file: Annotated[Path, Argument(help="An HDF5 dataset, or its folder")]
 
 @app.command(cls=Command)
 def extract(
-    out: Annotated[Path, Option(help="The HDF5 file to write or to add to")],
+    out: Annotated[Path, Option(help="The HDF5 file to write or to add to, or a folder for .npz files")],
     videos: Annotated[list[Path] | None, Argument(help="Video files, or folders of them")] = None,
     captions: Annotated[
-        Path | None, Option(help="Embed this JSON file's captions, one per step of --like")
+        Path | None, Option(help="Embed the captions in this JSON file or folder, one for each step")
     ] = None,
     backbone: Annotated[
         str | None,
@@ -49,7 +49,7 @@ def extract(
     device: Device = "auto",
     precision: Precision = "auto",
 ) -> None:
-    """Make a dataset from video files, or from captions. With video files, running it again resumes."""
+    """Make a dataset from video files, or from captions. With videos or folders, a second run resumes."""
     from vsbench.cli.bars import terminal_monitor
     from vsbench.workflows.extract import extract
 

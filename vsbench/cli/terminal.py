@@ -38,7 +38,7 @@ def print_table(
 def print_leaderboard(board: Leaderboard) -> None:
     from vsbench.report.text import text_tables
 
-    for table in board.tables:
+    for table in board.shown.tables:
         for text in text_tables(board, table, everything=False):
             print_table(text.title, text.headings, text.rows, text.text_columns)
             for finding in text.findings:

@@ -122,6 +122,12 @@ def get_task(name: str) -> Task:
     return task
 
 
+def task_for(data: Path, method_task: str) -> Task:
+    """Of the tasks that run these methods, the one that recognises this dataset, or else the methods' own."""
+    tasks: list[Task] = [each.value for each in registered("task") if each.value.method_task == method_task]
+    return next((each for each in tasks if each.recognises(data)), get_task(method_task))
+
+
 def registered(kind: str) -> list[Registration]:
     return [entry for entries in registry().entries[kind].values() for entry in entries]
 
@@ -146,9 +152,11 @@ def all_methods() -> list[Method]:
     return [get_method(name) for name in sorted(registry().entries["method"])]
 
 
-def references(task: str) -> list[Method]:
-    candidates = (entries[0].value for entries in registry().entries["method"].values())
-    return [get_method(m.name) for m in candidates if m.reference and m.task == task and not m.streams]
+def references(name: str) -> list[Method]:
+    """Those of the task with this name."""
+    task, candidates = get_task(name), (each[0].value for each in registry().entries["method"].values())
+    own = (m.name for m in candidates if m.reference and m.task == task.method_task and not m.streams)
+    return [get_method(each) for each in own if task.suits(each)]
 
 
 def upgraded(method: str, settings: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:

@@ -1,6 +1,7 @@
 """Reads the split files that other groups publish."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +10,8 @@ import yaml
 from vsbench.io.errors import UserError, user_errors
 from vsbench.io.files import read_text
 
-_PARTS = {"train": "train_keys", "test": "test_keys"}
-_VALIDATION = ("val_keys", "valid_keys", "validation_keys")
+_SPELLINGS = {"train": ["train"], "test": ["test"], "validation": ["val", "valid", "validation"]}
+"""What each list may be called, with or without `_keys` at its end."""
 
 
 def read_splits(path: Path) -> list[dict[str, list[str]]]:
@@ -20,7 +21,7 @@ def read_splits(path: Path) -> list[dict[str, list[str]]]:
         match path.suffix.lower():
             case ".json":
                 entries = json.loads(content)
-            case ".txt" if "test_keys" not in content:
+            case ".txt" if not re.search(r"""test(_keys)?["']?\s*:""", content):
                 entries = _lines(content)
             case _:
                 # This loader builds only text, so a video called 007 or `no` keeps its name.
@@ -35,9 +36,11 @@ def read_splits(path: Path) -> list[dict[str, list[str]]]:
 
 
 def _parts(entry: dict[str, Any]) -> dict[str, Any]:
-    parts = {part: entry.get(name) for part, name in _PARTS.items()}
-    validation = next(filter(None, map(entry.get, _VALIDATION)), None)
-    return parts | {"validation": validation} if validation else parts
+    parts = {}
+    for part, words in _SPELLINGS.items():
+        names = (word + end for end in ("_keys", "") for word in words)
+        parts[part] = next(filter(None, map(entry.get, names)), None)
+    return {part: keys for part, keys in parts.items() if keys or part != "validation"}
 
 
 def _is_split(entry: Any) -> bool:
@@ -55,5 +58,5 @@ def _lines(content: str) -> list[dict[str, list[str]]]:
             raise ValueError(f"line {number} is not `dataset/split/train keys/test keys`")
         dataset, _, *parts = line.split("/")
         keys = ([f"{dataset}/{key.strip()}" for key in part.split(",") if key.strip()] for part in parts)
-        entries.append(dict(zip(_PARTS.values(), keys, strict=True)))
+        entries.append(dict(zip(("train", "test"), keys, strict=True)))
     return entries

@@ -17,7 +17,7 @@ ROUNDING = 0.01
 
 @dataclass(frozen=True, slots=True)
 class LazyArray:
-    """Stands for a float32 array that stays on disk. `read` is called each time that it is needed."""
+    """Stands for an array that stays on disk. `read` is called each time that it is needed."""
 
     read: Callable[[], Array]
     shape: tuple[int, ...]

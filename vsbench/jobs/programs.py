@@ -53,11 +53,11 @@ def _file_name(index: VideoIndex, key: str) -> str:
 def hand_out(training: Training, benchmark: Benchmark, dataset: Dataset) -> Handout:
     """The files' names hold the dataset's, as released code often looks for that in them."""
     protocol, number = benchmark.protocol, training.jobs[0].fold
-    index, fold = open_videos(benchmark.path, protocol.dataset).index, dataset.folds[number]
-    names, title = (
-        {key: _file_name(index, key) for key in index.videos},
-        protocol.dataset or benchmark.path.stem,
-    )
+    fold, title = dataset.folds[number], protocol.dataset or benchmark.path.stem
+    names = {key: key for key in dataset.items}
+    if benchmark.task.name == "summary":
+        index = open_videos(benchmark.path, protocol.dataset).index
+        names = {key: _file_name(index, key) for key in index.videos}
     folder = training.options.store.cache / digest([training.request.inputs, names, protocol.budget])
     if not (data := folder / f"{title}.h5").exists():
         write_with_decoys(data, dataset.items, names, protocol.budget)

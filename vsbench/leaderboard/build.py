@@ -9,7 +9,7 @@ from vsbench.io.errors import unknown
 from vsbench.leaderboard.entries import Entry, named, row_key, stored_requests
 from vsbench.leaderboard.grouping import Grouper
 from vsbench.leaderboard.groups import Group, told_apart
-from vsbench.leaderboard.ranking import paired, ranked
+from vsbench.leaderboard.ranking import ranked
 from vsbench.leaderboard.scoring import human_row, quoted_row, row_of
 from vsbench.leaderboard.tables import Leaderboard, Table
 from vsbench.planning.grids import grid_points
@@ -81,15 +81,15 @@ def _table(group: Group, names: Sequence[str], versions: CodeVersions, published
     rows = [row_of(each, group.scorer) for each in _wanted(entries, names, group.protocol)]
     if group.scorer and (not names or "human" in names):
         rows += filter(None, [human_row(group.scorer, group.folds)])
-    quoted = [quoted_row(**each) for each in group.task.published(group.protocol)] if published else []
+    standard = published and not (group.departures or group.synthetic)
+    quoted = [quoted_row(**each) for each in group.task.published(group.protocol)] if standard else []
     table = Table.of(group, ranked(rows + quoted, group.task))
     if not len(set(names)) == len(names) == 2:
         return table
     first = {each.name for each in named(names[0], entries, group.protocol)} | {names[0]}
     match sorted((row for row in table.rows if row.kind != "quoted"), key=lambda row: row.name not in first):
         case ours, theirs:
-            pairs = [each for metric in table.metrics if (each := paired(ours, theirs, metric))]
-            return replace(table, paired_rows=(ours, theirs), pairs=pairs)
+            return replace(table, paired_rows=(ours, theirs))
         case _, _, *_:
             example = max(rows, key=lambda row: bool(row.settings)).name
             hint = f"For a paired test, name two rows with their settings, as in '{example}'."

@@ -69,6 +69,10 @@ def stored_requests(store: Store) -> tuple[list[Request], list[str]]:
     """Every request, oldest first and upgraded to today's settings, and a message for each problem."""
     requests, problems = store.requests()
     for index, request in enumerate(requests):
+        if request.format < 3 and (request.protocol.name, request.protocol.version) == ("mrhisum", 1):
+            # Stored predictions are scored by today's evaluator, which is that of version 2.
+            protocol = request.protocol.model_copy(update={"version": 2, "ranks": True})
+            request = requests[index] = request.model_copy(update={"protocol": protocol})
         if _is_known(request):
             swept = request.jobs[0].swept
             try:

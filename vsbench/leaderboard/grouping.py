@@ -112,7 +112,7 @@ class Grouper:
     def _group_for(self, request: Request, others: Sequence[Request], data: Path | None) -> Group:
         scorer = self._open(request.protocol, str(data)) if data else self._remembered(request, others)
         group, manifest = Group.empty(scorer), scorer.manifest
-        if manifest.inputs == request.inputs and manifest.tests == request.tests:
+        if request.holds_for(manifest.inputs, manifest.outline) and manifest.tests == request.tests:
             return group
         if not data or scorer.benchmark.path.resolve() == Path(request.data).resolve():
             why = "has changed since these jobs ran, or its videos are now identified differently"

@@ -7,7 +7,8 @@ from functools import cached_property
 from pathlib import Path
 
 from vsbench.api.protocol import Protocol
-from vsbench.api.task import Task
+from vsbench.api.task import NO_FEATURES, Task
+from vsbench.core.protocol_loader import built_in, load_protocol
 from vsbench.core.registry import get_task, headings_of
 from vsbench.io.files import digest
 from vsbench.leaderboard.entries import Entry, entries
@@ -39,7 +40,7 @@ class Group:
         return get_task(self.protocol.task)
 
     @property
-    def metrics(self) -> dict[str, str]:
+    def offered(self) -> dict[str, str]:
         """Every metric's heading by its name, with the task's main ones first."""
         return headings_of(self.task)
 
@@ -56,22 +57,42 @@ class Group:
         requests = [*self.requests, *self.references] if requests is None else requests
 
         def why(request: Request) -> str:
-            on_its_data = self.scorer and request.inputs == self.scorer.manifest.inputs
-            return outdated(request, versions, self.scorer.manifests if self.scorer and on_its_data else None)
+            manifests = self.scorer.manifests if self.scorer and self._is_its_data(request) else None
+            return outdated(request, versions, manifests)
 
         return entries(requests, self.protocol, versions.store, why)
+
+    @cached_property
+    def departures(self) -> list[str]:
+        """How its data and its rules differ from the standard ones that its protocol is named after."""
+        found = list(self.scorer.info.departures) if self.scorer else []
+        if self.protocol.name in built_in():
+            ours, standard = _rules(self.protocol), _rules(load_protocol(self.protocol.name))
+            named_apart = ("folds", "splits") if self.protocol.splits else ()
+            found += [
+                f"{k} {value}"
+                for k, value in ours.items()
+                if k not in named_apart and value != standard.get(k)
+            ]
+        return found
 
     @property
     def title(self) -> str:
         splits = f" with the splits of {self.protocol.splits}" if self.protocol.splits else ""
-        title = f"{self.protocol.name}{splits}, on {self.features}{', SYNTHETIC data' * self.synthetic}"
+        departures = f" (NOT STANDARD: {'; '.join(self.departures)})" * bool(self.departures)
+        features = "labels alone" if self.features == NO_FEATURES else self.features
+        title = f"{self.protocol.name}{splits}{departures}, on {features}"
+        title += ", SYNTHETIC data" * self.synthetic
         return f"{title} ({self.difference})" if self.difference else title
 
     @property
     def trained_on_its_data(self) -> bool:
         """False if the data is gone, or if --data scores these jobs against other features than theirs."""
-        inputs = self.scorer.manifest.inputs if self.scorer else None
-        return all(each.inputs == inputs for each in [*self.requests, *self.references])
+        return all(map(self._is_its_data, [*self.requests, *self.references]))
+
+    def _is_its_data(self, request: Request) -> bool:
+        manifest = self.scorer and self.scorer.manifest
+        return bool(manifest and request.holds_for(manifest.inputs, manifest.outline))
 
     def name_of(self, key: str) -> str:
         return self.scorer.info.names.get(key, key) if self.scorer else key
@@ -117,8 +138,7 @@ def _difference(group: Group, alike: Sequence[Group]) -> str:
     return ", ".join(f"{name} {_properties(group)[name]}" for name in shown)
 
 
-def _properties(group: Group) -> dict[str, str]:
-    protocol = group.protocol
+def _rules(protocol: Protocol) -> dict[str, str]:
     parts = protocol.model_dump(
         exclude={"description", "seeds", "settings", "data", "columns", "splits_beside"}
     )
@@ -127,8 +147,12 @@ def _properties(group: Group) -> dict[str, str]:
     parts["train_files"] = " ".join(Path(each).name for each in protocol.train_files) or "none"
     if isinstance(protocol.folds, list):
         parts["folds"] = f"{len(protocol.folds)} with hash {digest(parts['folds'])[:6]}"
-    parts |= {"file": group.requests[-1].data if group.requests else "", "data": group.data}
     return {name: str(value) for name, value in parts.items()}
+
+
+def _properties(group: Group) -> dict[str, str]:
+    file = group.requests[-1].data if group.requests else ""
+    return _rules(group.protocol) | {"file": file, "data": group.data}
 
 
 def _kinds(properties: Sequence[dict[str, str]], names: Sequence[str]) -> int:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import wraps
 from statistics import fmean
 from typing import NamedTuple, Self
@@ -31,13 +31,25 @@ def _per_metric[M, T](method: Callable[[M, str], T]) -> Callable[[M, str], T]:
     return call
 
 
-class Units(NamedTuple):
-    """One metric as the statistics take it. An item that several folds test is one unit."""
+class Weighted(NamedTuple):
+    """One metric of each item, however many folds test it, or of each unit."""
 
     keys: list[str]
     values: Array
-    """(seeds, units). Their weighted mean is the row's figure."""
+    """(seeds, keys). Their weighted mean is the row's figure."""
     weights: Array
+
+    def at(self, places: Array) -> "Weighted":
+        return Weighted([self.keys[each] for each in places], self.values[:, places], self.weights[places])
+
+    def pooled(self, units: Mapping[str, str]) -> "Weighted":
+        """Items that have the same unit become one, with their weighted mean and their joint weight."""
+        if not (units and self.keys):
+            return self
+        keys, place = np.unique([units.get(key, key) for key in self.keys], return_inverse=True)
+        weights = np.bincount(place, self.weights)
+        sums = np.array([np.bincount(place, each * self.weights) for each in self.values])
+        return Weighted(keys.tolist(), sums / weights, weights)
 
 
 @dataclass(frozen=True)
@@ -77,6 +89,8 @@ class Measurements:
     """It has no folds for a blank or quoted row."""
 
     folds: dict[int, FoldScores] = field(default_factory=dict)
+    unit_of: Mapping[str, str] = field(default_factory=dict)
+    """For items that are not independent of each other, such as clips of one video, what they share."""
 
     @property
     def keys(self) -> set[str]:
@@ -100,8 +114,12 @@ class Measurements:
         keys, values, weights = self.units(metric)
         return remembered(interval, values, weights) if keys else Estimate(*[math.nan] * 4)
 
+    def units(self, metric: str) -> Weighted:
+        """The metric as the statistics take it."""
+        return self.items(metric).pooled(self.unit_of)
+
     @_per_metric
-    def units(self, metric: str) -> Units:
+    def items(self, metric: str) -> Weighted:
         """If the folds differ in their number of seeds, the spread is that of as many as they all have."""
         folds = self._terms(metric)
         keys = sorted({key for own, _ in folds for key in own})
@@ -112,7 +130,7 @@ class Measurements:
             columns, shift = [place[key] for key in own], values.mean(0) - values[:seeds].mean(0)
             sums[:, columns] += (values[:seeds] + shift) / len(own)
             weights[columns] += 1 / len(own)
-        return Units(keys, sums / weights, weights)
+        return Weighted(keys, sums / weights, weights)
 
     def by_item(self, metrics: Iterable[str]) -> Iterator[tuple[int, str, dict[str, float]]]:
         """Each fold and item, with these metrics averaged over seeds."""
@@ -125,7 +143,7 @@ class Measurements:
     def on_folds(self, folds: Collection[int]) -> "Measurements":
         if self.folds.keys() <= set(folds):
             return self
-        return Measurements({number: fold for number, fold in self.folds.items() if number in folds})
+        return replace(self, folds={number: fold for number, fold in self.folds.items() if number in folds})
 
     def on_items(self, keys: Container[str]) -> "Measurements":
         folds = {}
@@ -133,7 +151,12 @@ class Measurements:
             if kept := [index for index, key in enumerate(fold.keys) if key in keys]:
                 columns = {name: values[:, kept] for name, values in fold.columns.items()}
                 folds[number] = FoldScores([fold.keys[index] for index in kept], columns)
-        return Measurements(folds)
+        return replace(self, folds=folds)
+
+    def joined(self, other: "Measurements") -> "Measurements":
+        """With the metrics of `other` too, which are for the same runs."""
+        folds = {n: replace(f, columns=f.columns | other.folds[n].columns) for n, f in self.folds.items()}
+        return replace(self, folds=folds)
 
     @_per_metric
     def _terms(self, metric: str) -> list[tuple[list[str], Array]]:

@@ -31,9 +31,8 @@ def repeat_command(request: Request, jobs: Sequence[Mapping[str, Any]], keep_wei
     options: dict[str, Any] = {**request.origin, "data": request.data}
     if request.imported:
         options |= {} if request.labels == "none" else {"labels": request.labels}
-        return shlex.join(
-            ["vsbench", "score", *request.read_from, *_words({"name": request.method} | options)]
-        )
+        words = _words({"name": request.method} | options) + ["--query"] * ("query" in request.raw_inputs)
+        return shlex.join(["vsbench", "score", *request.read_from, *words])
 
     options["seeds"] = 1 + max(job.seed for job in request.jobs)
     if len(folds := sorted({job.fold for job in request.jobs})) < len(request.tests):

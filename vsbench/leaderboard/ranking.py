@@ -17,13 +17,15 @@ from vsbench.leaderboard.statistics import paired_test
 def paired(first: Row, second: Row, metric: str, rows: int = 2) -> Paired | None:
     """`rows` is the number of rows that these two were picked from. None if they share no item."""
     folds = first.scores.folds.keys() & second.scores.folds.keys()
-    ours, theirs = (row.scores.on_folds(folds).units(metric) for row in (first, second))
+    ours, theirs = (row.scores.on_folds(folds).items(metric) for row in (first, second))
     keys, own, other = np.intersect1d(ours.keys, theirs.keys, assume_unique=True, return_indices=True)
     if not len(keys):
         return None
-    values = ours.values[:, own], theirs.values[:, other]
-    by_item = dict(zip(keys.tolist(), (values[0].mean(0) - values[1].mean(0)).tolist(), strict=True))
-    return Paired(metric, second.name, *remembered(paired_test, *values, ours.weights[own], rows), by_item)
+    ours, theirs = ours.at(own), theirs.at(other)
+    by_item = dict(zip(ours.keys, (ours.values.mean(0) - theirs.values.mean(0)).tolist(), strict=True))
+    ours, theirs = (each.pooled(first.scores.unit_of) for each in (ours, theirs))
+    outcome = remembered(paired_test, ours.values, theirs.values, ours.weights, rows)
+    return Paired(metric, second.name, *outcome, by_item)
 
 
 def contenders(rows: Sequence[Row], metric: str, with_query: bool = False) -> list[Row]:

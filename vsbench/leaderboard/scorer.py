@@ -1,5 +1,6 @@
 """Scores stored jobs against the labels. Scores are cached until the job, the data or the code changes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -30,14 +31,24 @@ class DatasetInfo(Cached):
     """Each test item's real name or title."""
     categories: dict[str, str]
     """Of the test items that have one."""
+    units: dict[str, str]
+    """Of the test items that share their unit with others."""
+    departures: list[str]
 
 
-class JobScores(Cached):
+class ItemScores(Cached):
+    items: dict[str, dict[str, float]]
+    """Some metrics of each test item, at the chosen checkpoint."""
+    faults: dict[str, str]
+    """For each metric that failed, what went wrong."""
+
+
+class JobScores(ItemScores):
+    """It has the task's main metrics. The others are computed only when they are shown or exported."""
+
     curve: list[float]
     """The first metric at each checkpoint, averaged over the test items."""
     chosen: int
-    items: dict[str, dict[str, float]]
-    """Every metric of each test item, at the chosen checkpoint."""
     oracle: float
     """The first metric at the checkpoint that the test labels would choose."""
     stats: dict[str, float]
@@ -53,8 +64,6 @@ class JobScores(Cached):
     over_budget: list[str]
     maybe_summaries: bool
     """Whether these are 0/1 predictions that version 0.1.0 imported. It read even summaries as scores."""
-    faults: dict[str, str]
-    """For each metric that failed, what went wrong."""
 
 
 @dataclass
@@ -78,21 +87,39 @@ class Scorer:
     def info(self) -> DatasetInfo:
         def work() -> DatasetInfo:
             tested = sorted({key for test in self.manifest.tests for key in test}, key=natural_key)
-            human = {key: row for key in tested if (row := self.judge.human(key))}
-            names = {key: self.judge.name(key) for key in tested}
-            labels, notes = self.judge.digest, list(self.judge.notes)
-            categories = {key: name for key in tested if (name := self.judge.category(key))}
-            return DatasetInfo(labels=labels, notes=notes, human=human, names=names, categories=categories)
+            judge = self.judge
+            return DatasetInfo(
+                labels=judge.digest,
+                notes=list(judge.notes),
+                human={key: row for key in tested if (row := judge.human(key))},
+                names={key: judge.name(key) for key in tested},
+                categories={key: name for key in tested if (name := judge.category(key))},
+                units={key: unit for key in tested if (unit := judge.unit(key)) != key},
+                departures=list(judge.departures),
+            )
 
         return self._cache.get(DatasetInfo, None, work)
 
     def score(self, request: Request, job: Job) -> JobScores:
         """Raises DamagedFile if the job's file is corrupt, and FileNotFoundError if it is missing."""
-        stat = self.store.job_path(job).stat()
-        protocol, keys = self.benchmark.protocol, request.tests[job.fold]
+        return self._cache.get(JobScores, self._key(request, job), lambda: self._score(request, job))
+
+    def more(self, request: Request, job: Job, names: Sequence[str]) -> ItemScores:
+        """These further metrics."""
+
+        def work() -> ItemScores:
+            known, result, faults = metrics_of(self.benchmark.task), self.store.read(job), dict[str, str]()
+            metrics, chosen = {name: known[name] for name in names}, self.score(request, job).chosen
+            stored = zip(request.tests[job.fold], result.predictions, strict=True)
+            items = {key: measure(self.judge, metrics, key, each[chosen], faults) for key, each in stored}
+            return ItemScores(items=items, faults=faults)
+
+        return self._cache.get(ItemScores, [self._key(request, job), names], work)
+
+    def _key(self, request: Request, job: Job) -> list[object]:
+        stat, protocol = self.store.job_path(job).stat(), self.benchmark.protocol
         rules = [protocol.budget, protocol.reduction, protocol.ranks, request.applied_rule]
-        key = [job.id, stat.st_size, stat.st_mtime_ns, keys, rules, self.info.labels]
-        return self._cache.get(JobScores, key, lambda: self._score(request, job, keys))
+        return [job.id, stat.st_size, stat.st_mtime_ns, request.tests[job.fold], rules, self.info.labels]
 
     def can_score(self, request: Request) -> bool:
         """Whether every job is stored and undamaged. A job whose scores are cached is not opened."""
@@ -101,9 +128,9 @@ class Scorer:
         except (FileNotFoundError, DamagedFile):
             return False
 
-    def _score(self, request: Request, job: Job, keys: list[str]) -> JobScores:
+    def _score(self, request: Request, job: Job) -> JobScores:
         result, judge, task = self.store.read(job), self.judge, self.benchmark.task
-        metrics = metrics_of(task)
+        metrics, keys = {each.name: each for each in task.metrics}, request.tests[job.fold]
         chosen = chosen_checkpoint(request.applied_rule, result.stats)
         curves, items, levels, lengths, over_budget = [], {}, [], [], []
         faults: dict[str, str] = {}

@@ -1,7 +1,7 @@
 """Turns an entry into a row: it scores the jobs, selects among them, and notes what a reader must know."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
 from typing import Any, get_args
@@ -13,7 +13,7 @@ from vsbench.io.errors import DamagedFile
 from vsbench.leaderboard.entries import Entry
 from vsbench.leaderboard.measurements import FoldScores, Items, Measurements
 from vsbench.leaderboard.rows import Row
-from vsbench.leaderboard.scorer import JobScores, Scorer
+from vsbench.leaderboard.scorer import ItemScores, JobScores, Scorer
 from vsbench.store.requests import Job, Request
 from vsbench.tracking.owners import installed_version
 
@@ -57,13 +57,27 @@ def row_of(entry: Entry, scorer: Scorer | None) -> Row:
         return replace(blank, notes=[incomplete, *blank.notes, *damage])
 
     chosen = select_jobs(scored, _rule_of(request))
-    faults = {name: fault for each in chosen.values() for name, fault in each.faults.items()}
-    runs: dict[int, list[Items]] = defaultdict(list)
-    for job, each in chosen.items():
-        runs[job.fold].append(each.items)
-    scores = Measurements({fold: FoldScores.of(own, faults) for fold, own in runs.items()})
+    scores, faults = _measurements(chosen, scorer)
     row = replace(blank, chosen=chosen, scores=scores)
-    return replace(row, notes=[*row.notes, *faults.values(), *_notes_on_runs(row, request)])
+    return replace(row, notes=[*row.notes, *faults, *_notes_on_runs(row, request)])
+
+
+def with_metrics(row: Row, names: Sequence[str], scorer: Scorer) -> Row:
+    """The same row with these further metrics."""
+    if not (row.chosen and row.request):
+        return row
+    more, faults = _measurements({job: scorer.more(row.request, job, names) for job in row.chosen}, scorer)
+    return replace(row, scores=row.scores.joined(more), notes=[*row.notes, *faults])
+
+
+def _measurements(jobs: Mapping[Job, ItemScores], scorer: Scorer) -> tuple[Measurements, list[str]]:
+    """Also a note for each metric that failed."""
+    faults = {name: fault for each in jobs.values() for name, fault in each.faults.items()}
+    runs: dict[int, list[Items]] = defaultdict(list)
+    for job, each in jobs.items():
+        runs[job.fold].append(each.items)
+    folds = {fold: FoldScores.of(own, faults) for fold, own in runs.items()}
+    return Measurements(folds, scorer.info.units), list(faults.values())
 
 
 def _score(request: Request, scorer: Scorer) -> tuple[dict[Job, JobScores], list[str]]:
@@ -138,5 +152,5 @@ def human_row(scorer: Scorer, folds: Iterable[int]) -> Row | None:
     human, tests = scorer.info.human, scorer.manifest.tests
     if not all(key in human for fold in folds for key in tests[fold]):
         return None
-    scores = Measurements({fold: FoldScores.of([{key: human[key] for key in tests[fold]}]) for fold in folds})
-    return Row("human", kind="human", scores=scores)
+    scores = {fold: FoldScores.of([{key: human[key] for key in tests[fold]}]) for fold in folds}
+    return Row("human", kind="human", scores=Measurements(scores, scorer.info.units))

@@ -45,6 +45,14 @@ class Frames(Sequence[Array]):
         return _clip(self._path, self._stamp).pictures(self._picks[step:])
 
 
+def frames_at(path: Path, seconds: Array, slack: float) -> Frames:
+    """The pictures at these times. The last of them must be within `slack` seconds of the video's end."""
+    clip = Clip.open(path)
+    if abs(clip.duration - seconds[-1]) > slack:
+        raise UserError(f"{path} lasts {clip.duration:.0f} s, and its last step is at {seconds[-1]:.0f} s.")
+    return Frames(path, (seconds * clip.n_frames / clip.duration).astype(int).clip(max=clip.n_frames - 1))
+
+
 @lru_cache(maxsize=4)
 def _clip(path: Path, version: object) -> Clip:
     return Clip.open(path)

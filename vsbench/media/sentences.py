@@ -22,7 +22,6 @@ class SentenceModel:
         options = {"dtype": dtype_of(context), "use_safetensors": True}
         with user_errors(f"Can't load the sentence model {name}", OSError, ValueError):
             self.model = SentenceTransformer(name, device=context.device, model_kwargs=options)
-        self.context = context
 
     def embed(self, sentences: Sequence[str]) -> Array:
         """(sentences, dim). An empty sentence gets zeros. Batches are of like length, to pad little."""
@@ -31,6 +30,5 @@ class SentenceModel:
         order, parts = np.argsort(lengths, kind="stable"), []
         for rows in batched(order.tolist(), BATCH):
             parts.append(self.model.encode([sentences[row] for row in rows], batch_size=BATCH))
-            self.context.progress("captions", sum(map(len, parts)), len(order), {})
         features = unit_length(np.concatenate(parts))[order.argsort()]
         return np.where([[bool(each)] for each in sentences], features, np.float32(0))

@@ -7,7 +7,7 @@ from typing import Any
 from vsbench.api.method import Method
 from vsbench.api.protocol import Protocol
 from vsbench.core import settings
-from vsbench.core.registry import registry
+from vsbench.core.registry import get_task, registry
 from vsbench.io.errors import UserError, unknown
 from vsbench.io.files import digest
 
@@ -61,7 +61,7 @@ def grid_points(
             raise unknown(f"method in the settings of {protocol.name}:", name, meant)
     points = []
     for method in methods:
-        if method.task != protocol.task:
+        if method.task != get_task(protocol.task).method_task:
             raise UserError(
                 f"{method.name} is for the {method.task} task, and {protocol.name} for {protocol.task}."
             )

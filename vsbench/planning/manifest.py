@@ -30,6 +30,7 @@ class Manifest(Cached):
     """For each fold that trains on a copy of one of its test items, which those are."""
     streams: dict[str, Stream]
     raw_inputs: dict[str, str]
+    incomplete: str
     labels_hash: str = ""
 
     @classmethod
@@ -52,6 +53,7 @@ class Manifest(Cached):
             leaks=_leaks(dataset),
             streams=dict(dataset.streams),
             raw_inputs=dict(dataset.inputs),
+            incomplete=dataset.incomplete,
         )
 
 
@@ -78,16 +80,16 @@ class Manifests:
         benchmark = self.benchmark
         return self._cache.get(Manifest, None, lambda: Manifest.of(benchmark.load(), benchmark.task))
 
-    def of(self, needs: Needs, supervised: bool, validated: bool) -> Manifest:
+    def of(self, needs: Needs, validated: bool) -> Manifest:
         """With these streams and raw inputs, and with the training or validation labels."""
-        if needs == Needs() and not (supervised or validated):
+        if needs == Needs() and not validated:
             return self.plain
         benchmark = self.benchmark
 
         def work() -> Manifest:
             dataset = benchmark.load(needs)
             manifest = Manifest.of(dataset, benchmark.task) if needs != Needs() else self.plain
-            seen = [Supervision.of(benchmark, fold, supervised, validated) for fold in dataset.folds]
+            seen = [Supervision.of(benchmark, fold, needs.supervised, validated) for fold in dataset.folds]
             training = [each.hashed_with(items) for each, items in zip(seen, manifest.training, strict=True)]
             return manifest.model_copy(update={"training": training, "labels_hash": labels_hash(seen)})
 
@@ -96,16 +98,15 @@ class Manifests:
             for name, path in needs.streams.items()
         }
         inputs = {name: path and file_version(path) for name, path in needs.inputs.items()}
-        return self._cache.get(Manifest, [files, inputs, needs.trains, supervised, validated], work)
+        return self._cache.get(Manifest, [files, inputs, needs.trains, needs.supervised, validated], work)
 
     @cached_property
     def key(self) -> str:
         """A hash of the protocol and the data's files."""
         protocol, files = self.benchmark.protocol, self.benchmark.files
         self.benchmark.stamps()  # raises a UserError that names any file that can't be read
-        listed = [path for path in files if path.is_file()]
-        if not any(path.is_relative_to(files[0]) for path in listed):
-            listed.append(files[0])  # a folder whose files the task doesn't list
+        lists_its_parts = any(path.is_relative_to(files[0]) for path in files[1:])
+        listed = files[lists_its_parts:]
         if self.benchmark.task.name != "summary":  # which lists them itself, from a cache
             listed += [linked for path in listed for linked in linked_files(path)]
         # The identity leaves out a path that all of a split's keys share, which can decide the numbering.

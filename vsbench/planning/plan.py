@@ -11,6 +11,7 @@ from typing import Any
 
 from vsbench.api.method import Method
 from vsbench.api.protocol import Protocol
+from vsbench.api.task import NO_FEATURES
 from vsbench.core import settings
 from vsbench.core.benchmark import Needs
 from vsbench.core.registry import registry
@@ -46,7 +47,7 @@ def outdated(request: Request, versions: CodeVersions, manifests: Manifests | No
     edited = [path for path, content in request.files.items() if content_of(Path(path)) != content]
     if manifests and not edited:
         try:
-            now = manifests.of(request.needs, request.labels == "training", request.validated)
+            now = manifests.of(request.needs, request.validated)
         except UserError as error:
             return f"made before its inputs or labels changed or moved ({str(error).rstrip('.')})"
         streams = request.streams.items()
@@ -96,6 +97,7 @@ class Planner:
 
     def for_program(self, name: str, program: Program) -> Request:
         self.manifests.benchmark.require_summaries("--command collects summarizers' scores")
+        self._require_whole_data()
         manifest, files = self.manifests.plain, {str(path): content_of(path) for path in code_of(program)}
         request = self.request(
             method=name, source="", program=program, files=files, training=manifest.training, jobs=[]
@@ -103,15 +105,20 @@ class Planner:
         return self._with_jobs(request, digest(program), manifest, [None])
 
     def request(self, **own: Any) -> Request:
-        shared = self.manifests.plain.model_dump(
-            include={"inputs", "outline", "features", "synthetic", "tests"}
-        )
+        manifest = self.manifests.plain
+        shared = manifest.model_dump(include={"inputs", "outline", "features", "synthetic", "tests"})
         shared |= {
+            "any_features": manifest.features == NO_FEATURES
+            or bool(manifest.incomplete and own.get("imported")),
             "protocol": self.protocol,
             "data": str(self.manifests.benchmark.path),
             "origin": self.origin,
         }
         return Request(**shared, **own, time=time.time())
+
+    def _require_whole_data(self) -> None:
+        if why := self.manifests.plain.incomplete:
+            raise UserError(why)
 
     def _sweep(self, method: Method) -> Sequence[float | None]:
         return self.protocol.sweep.values if swept_setting(method, self.protocol) else [None]
@@ -132,9 +139,12 @@ class Planner:
         return for_delta or (method.select.kind == "validation" and any(counts))
 
     def _for_method(self, method: Method, resolved: Mapping[str, Any], versions: CodeVersions) -> Request:
+        # A reference or a zero-shot method may need no features. If it does, reading them says the same.
+        if not (method.reference or (method.inputs and not method.trains)):
+            self._require_whole_data()
         streams, inputs = method.streams_from(self.given.streams), method.inputs_from(self.given.inputs)
         validated, scope = self._validates(method), versions.scope(method.name)
-        manifest = self.manifests.of(Needs(streams, inputs, method.trains), method.supervised, validated)
+        manifest = self.manifests.of(Needs(streams, inputs, method.trains, method.supervised), validated)
         swept = swept_setting(method, self.protocol)
         script = [getattr(sys.modules["__main__"], "__file__", "")] * scope.has_file
         request = self.request(

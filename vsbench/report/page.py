@@ -106,8 +106,8 @@ class Section:
         """The first metric of each item, for the featured rows and the annotators."""
         metric = self.table.task.metrics[0].name
         rows = self.featured + [row for row in self.measured if row.kind == "human"]
-        units = [(row, row.scores.units(metric)) for row in rows]
-        return [(row, dict(zip(each.keys, each.values.mean(0), strict=True))) for row, each in units]
+        items = [(row, row.scores.items(metric)) for row in rows]
+        return [(row, dict(zip(each.keys, each.values.mean(0), strict=True))) for row, each in items]
 
     @cached_property
     def order(self) -> list[str]:
@@ -180,7 +180,7 @@ def render(board: Leaderboard) -> str:
         text=text, blocks=blocks, findings=findings, description=_description, RANKED=RANKED
     )
     environment.filters["row_title"] = text.row_title
-    sections = [Section(table, 1 / len(board.tables)) for table in board.tables]
+    sections = [Section(table, 1 / len(board.tables)) for table in board.complete.tables]
     with house_style(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser draws the text, in its own fonts
         return environment.get_template("page.html").render(

@@ -34,6 +34,7 @@ class ColumnGroup(NamedTuple):
         """The protocol, the features, and anything else that the reader must know, each on a line."""
         table, splits = self.table, self.table.protocol.splits
         remarks = ["SYNTHETIC data" * table.synthetic, splits and f"splits of {splits}", table.difference]
+        remarks += [f"NOT STANDARD: {'; '.join(table.departures)}"] * bool(table.departures)
         return [table.protocol.name, table.features, ", ".join(filter(None, remarks))]
 
     def cells(self, row: Row | None) -> Iterator[Cell]:
@@ -90,7 +91,7 @@ def _letter(index: int) -> str:
 
 def _offered(table: Table) -> dict[str, str]:
     task = table.task
-    return {**table.metrics, f"{task.stem}_oracle": "oracle"} | {
+    return {**table.offered, f"{task.stem}_oracle": "oracle"} | {
         name: name.replace("_", " ") for name in COST
     }
 
@@ -113,6 +114,7 @@ def paper_table(board: Leaderboard, columns: Sequence[str], protocols: Sequence[
         wanted = [
             name for name in columns or [*table.task.contested, *table.protocol.columns] if name in headings
         ]
+        table = table.with_metrics(wanted)
         if filled := {name: headings[name] for name in wanted if table.filled(name)}:
             groups.append(ColumnGroup(table, filled))
     if not groups:

@@ -36,6 +36,7 @@ def prediction_records(
     row: StoredRow, runs: Sequence[Run], video: str | None, checkpoint: int | str
 ) -> Iterator[Record]:
     """One record for each run and test video, or for just the video with this key."""
+    task = row.table.task
     for run in runs:
         number = _checkpoint(row, run, checkpoint)
         for key, by_checkpoint in zip(run.keys, run.result.predictions, strict=True):
@@ -45,12 +46,11 @@ def prediction_records(
                     "name": row.table.name_of(key),
                     "checkpoint": number,
                 }
-                if row.table.task.name == "summary":
-                    scores = by_checkpoint[number].copy()
-                    yield record | {
-                        "scores": scores,
-                        "summary": row.scorer.judge.case(key, scores).summary,
-                    }
+                if isinstance(scores := by_checkpoint[number], np.ndarray) and task.method_task == "summary":
+                    record["scores"] = scores.copy()
+                    if task.name == "summary":
+                        record["summary"] = row.scorer.judge.case(key, scores).summary
+                    yield record
                 else:
                     yield record | {"prediction": by_checkpoint[number]}
 

@@ -35,6 +35,7 @@ def _origin(table: Table) -> dict[str, Any]:
     return {
         "synthetic": table.synthetic,
         "splits": protocol.splits,
+        "departures": "; ".join(table.departures),
         "protocol_version": protocol.version,
         "data": table.data,
         "table": table.title,
@@ -47,7 +48,7 @@ def _with_intervals(table: Table) -> Iterator[str]:
 
 
 def _records(board: Leaderboard) -> Iterator[dict[str, Any]]:
-    for table in board.tables:
+    for table in board.complete.tables:
         for row in table.rows:
             made = row_provenance(row.request, [each.provenance for each in row.chosen.values()])
             if board.per_video:
@@ -82,7 +83,7 @@ def to_dataframe(board: Leaderboard) -> "pd.DataFrame":
     table = table.assign(**{name: table[name].round().astype("Int64") for name in _COUNTS if name in table})
     table.attrs["paired"] = [
         vars(each) | {"names": {key: own.name_of(key) for key in each.by_item}}
-        for own in board.tables
+        for own in board.complete.tables
         for each in own.pairs
     ]
     return table

@@ -256,4 +256,4 @@ def text_tables(board: Leaderboard, table: Table, everything: bool = True) -> li
 
 
 def all_text_tables(board: Leaderboard) -> list[TextTable]:
-    return [text for table in board.tables for text in text_tables(board, table)]
+    return [text for table in board.complete.tables for text in text_tables(board, table)]

@@ -96,6 +96,8 @@ class Request(BaseModel, frozen=True):
     synthetic: bool
     tests: list[list[str]]
     """The keys of each fold's test items."""
+    any_features: bool = False
+    """Whether it was made on incomplete data. It then stays in the table when the rest of the data comes."""
     training: list[str] = []
     """For each fold, a hash of what the method trains on. Only launching needs it, so it is not recorded."""
     jobs: list[Job]
@@ -118,6 +120,10 @@ class Request(BaseModel, frozen=True):
         """Requests for one row add their jobs together only if this is equal."""
         return self.source, self.labels_hash, *self.files.values()
 
+    def holds_for(self, inputs: str, outline: str) -> bool:
+        """Whether its jobs belong with the dataset that has these hashes."""
+        return self.inputs == inputs or (self.any_features and self.outline == outline)
+
     @property
     def applied_rule(self) -> Rule:
         """With no validation labels to choose by, the last checkpoint counts."""
@@ -135,6 +141,7 @@ class Request(BaseModel, frozen=True):
             {name: Path(each.path) for name, each in self.streams.items()},
             {name: Path(each.path) if each.path else None for name, each in self.raw_inputs.items()},
             self.trains,
+            self.labels == "training",
         )
 
     @property

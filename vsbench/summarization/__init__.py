@@ -7,29 +7,25 @@ from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from vsbench.api.hooks import hookimpl
-from vsbench.api.method import INPUTS, lazy
+from vsbench.api.method import lazy
 from vsbench.api.metric import Metric
 from vsbench.api.reader import Reader
-from vsbench.api.task import Dataset, Judge, Task
+from vsbench.api.task import Dataset, Imported, Judge, Task
 from vsbench.api.video import Video
 from vsbench.io.arrays import Array
 from vsbench.summarization.columns import MAIN, OTHERS
+from vsbench.summarization.video_task import VideoTask
 
 if TYPE_CHECKING:
     from vsbench.api.protocol import Protocol
 
-COST_STEPS = 128
-RAW_SAMPLE_STEPS = 12
-"""A method that reads captions or frames may take seconds or money for each, so `check` gives it few."""
 _PACKAGE = Path(__file__).parents[1]
 # A wheel holds the protocols inside the package. An editable install finds them one level up.
 PROTOCOLS = _PACKAGE / "protocols" if (_PACKAGE / "protocols").is_dir() else _PACKAGE.parent / "protocols"
 
 
-class Summarization(Task):
+class Summarization(VideoTask):
     name = "summary"
     metrics = MAIN
     stem = "f"
@@ -51,7 +47,10 @@ class Summarization(Task):
         from vsbench.summarization.datasets.readers import other_files
 
         main = dataset_file(protocol.dataset, path)
-        training = [*map(Path, protocol.train_files), *borrowed_files(borrowed(protocol), main).values()]
+        training = [
+            *map(Path, protocol.train_files),
+            *filter(None, borrowed_files(borrowed(protocol), main).values()),
+        ]
         linked = [other for each in (main, *training) if each.exists() for other in other_files(each)]
         return [main, *filter(None, [annotation_file(main)]), *training, *linked]
 
@@ -99,50 +98,18 @@ class Summarization(Task):
 
         return SummaryJudge(protocol, path, keys)
 
-    def accept(self, item: Video, prediction: Any) -> Array:
-        with np.errstate(over="ignore"):
-            scores = np.asarray(prediction).astype(np.float32)
-        if scores.shape != (item.steps,):
-            raise ValueError(f"the scores have shape {scores.shape}, and the video has {item.steps} steps")
-        if not np.isfinite(scores).all():
-            raise ValueError("the scores hold NaN or infinity")
-        return scores
-
-    def samples(self) -> Dataset:
-        from vsbench.summarization.samples import samples
-
-        return samples()
-
-    def sample_streams(self, item: Video, names: Sequence[str]) -> Video:
-        from vsbench.summarization.samples import projected
-
-        return item.with_streams({name: projected(item, seed) for seed, name in enumerate(names)})
-
-    def sample_inputs(self, item: Video, names: Sequence[str]) -> Video:
-        from vsbench.summarization.samples import beginning, with_synthetic_inputs
-
-        return with_synthetic_inputs(beginning(item, RAW_SAMPLE_STEPS), names) if names else item
-
-    def sample_labels(self, items: Sequence[Video]) -> list[Array]:
-        return [np.abs(item.features[:, 0]) for item in items]
-
-    def fingerprint(self, item: Video) -> dict[str, Any]:
-        stored = vars(item)  # where features stay on disk, this holds their hash
-        streams = {"streams": stored["streams"].stored} if item.streams else {}
-        raw = {name: getattr(stored[name], "checksum", stored[name]) for name in INPUTS if stored[name]}
-        return {name: stored[name] for name in ("features", "picks", "n_frames", "shots")} | streams | raw
-
     def outline(self, item: Video) -> Any:
         return [item.picks, item.n_frames]
 
-    def cost_item(self, like: Video) -> Video:
-        from vsbench.summarization.samples import random_video, with_synthetic_inputs
+    def read_predictions(self, protocol: Protocol, path: Path, files: Sequence[Path]) -> Imported:
+        from vsbench.summarization.external.per_fold import predictions_by_fold
 
-        streams = {
-            name: random_video(COST_STEPS, each.shape[1]).features for name, each in like.streams.items()
-        }
-        video = random_video(COST_STEPS, like.dim).with_streams(streams)
-        return with_synthetic_inputs(video, [name for name in INPUTS if getattr(like, name)])
+        return Imported(predictions_by_fold(files, protocol, path))
+
+    def check(self, path: Path) -> tuple[list[str], list[str]]:
+        from vsbench.summarization.datasets.checkup import problems_and_notes
+
+        return problems_and_notes(path)
 
     def published(self, protocol: Protocol) -> list[dict[str, Any]]:
         from vsbench.summarization.published import quoted_rows
@@ -165,7 +132,13 @@ def vsbench_datasets() -> list[Reader]:
     mrhisum = "vsbench.summarization.datasets.mrhisum"
     return [
         Reader("hdf5", lambda path: False, lazy("vsbench.io.hdf5:hdf5_file")),  # it gets what no other claims
-        Reader("mrhisum", lazy(f"{mrhisum}:recognises"), lazy(f"{mrhisum}:MrHiSumFile")),
+        Reader(
+            "mrhisum",
+            lazy(f"{mrhisum}:recognises"),
+            lazy(f"{mrhisum}:MrHiSumFile"),
+            lazy(f"{mrhisum}:visual_files"),
+        ),
+        Reader("arrays", lazy(f"{mrhisum}:is_feature_file"), lazy(f"{mrhisum}:FeatureFile")),
     ]
 
 

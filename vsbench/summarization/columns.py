@@ -56,7 +56,7 @@ OTHERS = [
     ),
     Metric(
         "por",
-        lambda each: each.f_scores[0],
+        lambda each: each.f_score,
         "Performance over random: F as a percentage of what random scores get on the same fold.",
         "PoR",
         decimals=2,
@@ -64,7 +64,7 @@ OTHERS = [
     ),
     Metric(
         "poh",
-        lambda each: each.f_scores[0],
+        lambda each: each.f_score,
         "Performance over human: F as a percentage of what the annotators get against each other.",
         "PoH",
         decimals=2,

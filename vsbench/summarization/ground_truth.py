@@ -10,6 +10,7 @@ from vsbench.api.protocol import Protocol
 from vsbench.api.video import Video
 from vsbench.io.arrays import Array
 from vsbench.signals import blind_ranks, mean_ranks
+from vsbench.summarization.datasets.identity import pad_or_cut
 from vsbench.summarization.datasets.labels import Labels
 from vsbench.summarization.metrics.correlation import Annotators, MeanSummary
 from vsbench.summarization.metrics.fscore import against_others, f_scores, reduce, shifted
@@ -30,10 +31,16 @@ class GroundTruth:
         self.video, self.reduction = video, protocol.reduction
         self.summaries, self.scores, self.gtscore = labels.summaries, labels.scores, labels.gtscore
         self.capacity = budget_frames(video.n_frames, protocol.budget)
-        self.means = ShotMeans(video.picks, video.shots)
-        self.weights = self.means.lengths if labels.shot_weights is None else labels.shot_weights
-        self.overlap = np.add.reduceat(self.summaries, video.shots[:, 0], axis=1, dtype=np.float64).T
-        self.marked = self.overlap.sum(0)
+        self.weights, self.lengths, self._averaged = labels.weights(video), video.shot_lengths, video.shots
+        if labels.shot_spans is not None:
+            # Mr.HiSum's evaluator averages from a shot's start to its end, and gives it one frame fewer.
+            self.lengths, self._averaged = self.weights, labels.shot_spans.clip(max=video.n_frames - 1)
+        self._means = ShotMeans(video.picks, self._averaged)
+        ends = self.lengths.cumsum()
+        # `reduceat` sums up to the next index, and gives one frame for an empty shot.
+        padded = np.pad(self.summaries, ((0, 0), (0, 1)))
+        sums = np.add.reduceat(padded, np.append(0, ends), axis=1, dtype=np.float64)
+        self.overlap, self.marked = (sums[:, :-1] * (self.lengths > 0)).T, np.count_nonzero(padded, axis=1)
 
     @cached_property
     def annotators(self) -> Annotators | None:
@@ -57,22 +64,25 @@ class GroundTruth:
         rng = np.random.default_rng([video.n_frames, video.steps, len(video.shots)])
         return float(self.f_score(rng.random((RANDOM_DRAWS, video.steps))).mean())
 
+    def kept_frames(self, scores: Array) -> Array:
+        """(frames,) booleans: the summary that one prediction gives."""
+        if scores.dtype == bool:
+            return scores.copy()
+        return pad_or_cut(self.summary(scores[None])[0].repeat(self.lengths), self.video.n_frames)
+
     def summary(self, scores: Array) -> Array:
         """(sets, shots) which shots each set of scores selects."""
         per_step = scores.shape[1] == self.video.steps
-        means = self.means if per_step else ShotMeans(np.arange(self.video.n_frames), self.video.shots)
+        means = self._means if per_step else ShotMeans(np.arange(self.video.n_frames), self._averaged)
         return knapsack(means(scores), self.weights, self.capacity)
 
     def f_score(self, scores: Array) -> Array:
-        if scores.dtype != bool:
-            return self.f_of_shots(self.summary(scores))
-        overlap = (scores.astype(np.float32) @ self.summaries.T).astype(np.float64)
-        return reduce(f_scores(overlap, scores.sum(1), self.marked), self.reduction)
-
-    def f_of_shots(self, chosen: Array) -> Array:
-        return reduce(
-            f_scores(chosen @ self.overlap, chosen @ self.means.lengths, self.marked), self.reduction
-        )
+        if scores.dtype == bool:
+            overlap, kept = (scores.astype(np.float32) @ self.summaries.T).astype(np.float64), scores.sum(1)
+        else:
+            chosen = self.summary(scores)
+            overlap, kept = chosen @ self.overlap, chosen @ self.lengths
+        return reduce(f_scores(overlap, kept, self.marked), self.reduction)
 
     def at_picks(self, scores: Array) -> Array:
         return scores if scores.shape[-1] == self.video.steps else scores[..., self.video.picks]
@@ -120,9 +130,11 @@ class Prediction:
     @property
     def summary(self) -> Array:
         """(frames,) booleans: the frames that the summary keeps."""
-        if self.stored.dtype == bool:
-            return self.stored.copy()
-        return np.asarray(self._shots[0].repeat(self.truth.means.lengths))
+        return self._summary.copy()
+
+    @cached_property
+    def _summary(self) -> Array:
+        return self.truth.kept_frames(self.stored)
 
     @property
     def user_summary(self) -> Array:
@@ -140,18 +152,14 @@ class Prediction:
         return self.truth.gtscore
 
     @cached_property
-    def _with_shifts(self) -> Array:
-        return np.vstack([self.stored, shifted(self.stored)])
-
-    @cached_property
-    def _shots(self) -> Array:
-        return self.truth.summary(self._with_shifts)
-
-    @cached_property
     def f_scores(self) -> Array:
         """(21,) F, and then F after each shift in time."""
-        finished = self.stored.dtype == bool
-        return self.truth.f_score(self._with_shifts) if finished else self.truth.f_of_shots(self._shots)
+        return self.truth.f_score(np.vstack([self.stored, shifted(self.stored)]))
+
+    @cached_property
+    def f_score(self) -> float:
+        """Without the cost of the shifts."""
+        return float(self.truth.f_score(self._summary[None])[0])
 
     @cached_property
     def ranks(self) -> Array:

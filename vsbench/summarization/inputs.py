@@ -45,7 +45,11 @@ def require_labels(source: VideoFile, keys: Container[str], part: str) -> None:
 
 
 def load(protocol: Protocol, path: Path) -> Dataset:
-    return _dataset(*sources_of(protocol, path))
+    dataset = _dataset(*sources_of(protocol, path))
+    if missing := [str(each) for each, file in borrowed_files(borrowed(protocol), path).items() if not file]:
+        why = f"The split also trains on {', '.join(missing)}.\nPut those files beside {path}."
+        return replace(dataset, incomplete=why)
+    return dataset
 
 
 def training_set(path: Path) -> Dataset:
@@ -68,6 +72,8 @@ def sources_of(protocol: Protocol | None, path: Path) -> tuple[VideoFile, Source
             fold.train.extend(extra)
     wanted = borrowed(protocol)
     for origin, file in borrowed_files(wanted, path).items():
+        if not file:  # `load` says so, and only `run` minds
+            return source, {key: (source, key) for key in source.videos}, folds_of(protocol, source)
         more = open_videos(file)
         with user_errors(protocol.splits or protocol.name, UserError):
             keys = more.index.resolve(dict.fromkeys(wanted[origin], Evidence()))
@@ -144,4 +150,5 @@ def _dataset(source: VideoFile, items: Sources, folds: list[Fold]) -> Dataset:
     if small and not source.backbone and source.dim == 1024 and file_digest(source.path) in standard:
         source = replace(source, backbone="googlenet-pool5")
     videos = {key: file.videos[own] for key, (file, own) in items.items()}
-    return Dataset(videos, folds, source.features, source.backbone, source.synthetic, copies=source.copies)
+    about = source.features, source.backbone, source.synthetic
+    return Dataset(videos, folds, *about, copies=source.copies, incomplete=source.no_features)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
+from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,9 +17,11 @@ from vsbench.api.task import Judge
 from vsbench.io.arrays import Array
 from vsbench.io.files import digest
 from vsbench.summarization.columns import MAIN
+from vsbench.summarization.datasets.catalog import CATALOG, MRHISUM_SPLIT
 from vsbench.summarization.datasets.features import raise_problems
 from vsbench.summarization.datasets.labels import LabelReader, Labels
 from vsbench.summarization.datasets.scan import MOST_HELD
+from vsbench.summarization.datasets.standard import changed_parts
 from vsbench.summarization.ground_truth import GroundTruth, Prediction
 from vsbench.summarization.inputs import folds_of, open_videos, require_labels
 from vsbench.summarization.metrics.fscore import against_others
@@ -29,6 +32,8 @@ if TYPE_CHECKING:
 
 MAX_KNAPSACK_CELLS = 4 * 10**9
 MOST_NOTES = 5
+FAR = 1.5
+"""A budget that is this many times longer or shorter than the annotators' summaries gets a note."""
 PREPARED = 64
 """About how many bytes a GroundTruth takes for each step and annotator."""
 
@@ -43,13 +48,20 @@ class GroundTruths(Mapping[str, GroundTruth]):
         self.categories: dict[str, str] = {}
         self.empty: list[str] = []
         """A note for each video that can only get an empty summary."""
+        self.shares: list[float] = []
+        """How much of each video its annotators' summaries keep."""
+        self.changed: set[str] = set()
+        """The parts in which some video differs from the standard dataset's."""
         self._truth = cache(self._prepare)
         hashes, size = {}, 0
         for key, labels in reader.read(keys):
             video = reader.source.videos[key]
             hashes[key], self.categories[key] = digest([labels, video.shots]), labels.category
-            weights = video.shot_lengths if labels.shot_weights is None else labels.shot_weights
-            self.empty += budget_notes(key, weights, protocol.budget, video.n_frames)
+            self.empty += budget_notes(key, labels.weights(video), protocol.budget, video.n_frames)
+            self.shares.append(np.count_nonzero(labels.summaries) / labels.summaries.size)
+            if protocol.dataset in CATALOG:
+                standard = CATALOG[protocol.dataset].videos[reader.source.index.standard[key]]
+                self.changed |= changed_parts(standard, video, labels)
             # An average over only the videos that happen to have these would mislead.
             self._absent |= {name: None for name in ("scores", "gtscore") if getattr(labels, name) is None}
             size += labels.summaries.nbytes + PREPARED * video.steps * len(labels.summaries)
@@ -76,6 +88,14 @@ class GroundTruths(Mapping[str, GroundTruth]):
         return len(self.categories)
 
 
+def _budget_note(share: float, budget: float) -> list[str]:
+    note = (
+        f"The budget is {budget:.0%} of a video, and the annotators' summaries keep {share:.0%} on average. "
+        "F rewards a summary of their length, so it says little here."
+    )
+    return [] if share / FAR <= budget <= share * FAR else [note]
+
+
 class SummaryJudge(Judge):
     def __init__(self, protocol: Protocol, path: Path, validation: Sequence[str] | None = None) -> None:
         """It holds the labels of every test video, or else of the `validation` videos alone."""
@@ -83,7 +103,8 @@ class SummaryJudge(Judge):
         require_labels(source, set(validation or ()), "validation")
         self.index = source.index
         self._last: Prediction | None = None
-        self.tests = [fold.test for fold in folds_of(protocol, source)]
+        folds = folds_of(protocol, source)
+        self.tests = [fold.test for fold in folds]
         keys = dict.fromkeys(validation or (key for test in self.tests for key in test))
         reader = LabelReader(source, protocol.ranks and not validation, protocol.numbering)
         self.ground_truth = GroundTruths(reader, keys, protocol)
@@ -95,6 +116,11 @@ class SummaryJudge(Judge):
         empty = self.ground_truth.empty
         more = [f"So do {len(empty) - MOST_NOTES} more videos."] * (len(empty) > MOST_NOTES)
         self.notes, self.digest = reader.notes + empty[:MOST_NOTES] + more, self.ground_truth.digest
+        self.notes += _budget_note(fmean(self.ground_truth.shares), protocol.budget)
+        self.departures = [f"other {part}" for part in sorted(self.ground_truth.changed)]
+        sizes = [(len(fold.train), len(fold.validation), len(fold.test)) for fold in folds]
+        if protocol.dataset == "mrhisum" and sizes != [MRHISUM_SPLIT]:
+            self.departures = ["other videos than in its authors' split"]
 
     def curve(self, key: str, predictions: Array) -> Array:
         return self.ground_truth[key].f_score(predictions)

@@ -79,10 +79,7 @@ def draw_timeline(truth: GroundTruth, predictions: Mapping[str, Array], figure: 
     timeline, floor = Timeline(figure, truth.video), BOTTOM
     timeline.axis()
     for name, scores in reversed(list(predictions.items())):
-        finished = scores.dtype == bool
-        timeline.shade(
-            floor, scores if finished else truth.summary(scores[None])[0].repeat(truth.means.lengths)
-        )
+        timeline.shade(floor, truth.kept_frames(scores))
         curve = truth.at_picks(scores).astype(float)
         timeline.strip(floor, name, curve, _scale(curve), "C0")
         floor += STRIP + GAP + LINE * (1 + name.count("\n"))

@@ -45,7 +45,7 @@ def compare(
     exports = {Path(each): format_for(Path(each), FORMATS, *named, kind=KIND) for each in as_list(out)}
     groups = stored_groups(store, load_protocols(protocol, splits), as_path(data))
 
-    offered = [name for group in groups for name in group.metrics]
+    offered = [name for group in groups for name in group.offered]
     if wrong := [name for name in as_list(columns) if name not in offered]:
         raise not_among("The leaderboard", "metric", wrong[0], dict.fromkeys(offered))
     if per_category and per_video:

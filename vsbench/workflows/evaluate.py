@@ -1,7 +1,7 @@
 """`vsbench.evaluate`: score arrays directly, with no runs folder. It is quick enough for a training loop."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -10,12 +10,14 @@ import numpy as np
 import pandas as pd
 
 from vsbench.api.protocol import Protocol
-from vsbench.core.benchmark import open_benchmark
+from vsbench.api.task import Judge
+from vsbench.core.benchmark import Benchmark, open_benchmark
 from vsbench.core.registry import metrics_of
+from vsbench.io.arrays import Array
 from vsbench.io.errors import UserError, not_among
 from vsbench.io.files import Location, as_list
 from vsbench.leaderboard.measuring import measure
-from vsbench.summarization.external.checks import are_finished, by_video, checked_scores, fitted
+from vsbench.summarization.external.checks import accepted, are_finished, by_video, checked_scores, fitted
 from vsbench.summarization.external.score_files import RawScores
 from vsbench.summarization.judge import SummaryJudge
 
@@ -45,6 +47,8 @@ def evaluate(
     """
     benchmark = open_benchmark(protocol, data, splits)
     benchmark.require_summaries("evaluate scores summaries")
+    if benchmark.task.name != "summary":
+        return _by_metrics(scores, benchmark, folds, as_list(metrics))
     judge = _judge(benchmark.protocol.model_dump_json(), benchmark.path, benchmark.stamps())
     folds = benchmark.protocol.chosen_folds(len(judge.tests), folds)
     pairs = [(fold, key) for fold in folds for key in judge.tests[fold]]
@@ -72,19 +76,42 @@ def evaluate(
     if shapes != {()}:
         columns["checkpoint"] = np.tile(np.arange(each), len(pairs))
     table = pd.DataFrame(columns | dict(zip(("f_score", "tau", "rho"), values, strict=True)))
-    known = metrics_of(benchmark.task)
     for name in as_list(metrics):
-        if name not in known:
-            raise not_among("vsbench", "metric", name, known)
-        faults: dict[str, str] = {}
-        table[name] = [
-            measure(judge, {name: known[name]}, key, row, faults)[name]
-            for _, key in pairs
-            for row in arrays[key]
-        ]
-        if faults:
-            raise UserError(faults[name])
+        table[name] = _values(name, benchmark, judge, [(key, row) for _, key in pairs for row in arrays[key]])
     if finished:
         table["length"] = [judge.length(key, row) for _, key in pairs for row in arrays[key]]
         table["over_budget"] = [judge.over_budget(key, row) for _, key in pairs for row in arrays[key]]
+    return table
+
+
+def _values(
+    name: str, benchmark: Benchmark, judge: Judge, predictions: Iterable[tuple[str, Array]]
+) -> list[float]:
+    if name not in (known := metrics_of(benchmark.task)):
+        raise not_among("vsbench", "metric", name, known)
+    faults: dict[str, str] = {}
+    values = [measure(judge, {name: known[name]}, key, each, faults)[name] for key, each in predictions]
+    if faults:
+        raise UserError(faults[name])
+    return values
+
+
+def _by_metrics(
+    scores: Mapping[Any, Any], benchmark: Benchmark, folds: Sequence[int] | None, more: Sequence[str]
+) -> pd.DataFrame:
+    """For a task that makes no summaries."""
+    dataset, judge, given = (
+        benchmark.load(),
+        benchmark.judge(),
+        {str(key): each for key, each in scores.items()},
+    )
+    folds = benchmark.protocol.chosen_folds(len(dataset.folds), folds)
+    table = pd.DataFrame(
+        [(n, key) for n in folds for key in dataset.folds[n].test], columns=["fold", "video"]
+    )
+    if absent := [key for key in table["video"] if key not in given]:
+        raise UserError(f"There are no scores for the test video {absent[0]}. Add them, or pass `folds`.")
+    arrays = accepted(benchmark.task, dataset.items, {key: given[key] for key in table["video"]})
+    for name in [*benchmark.task.headings, *more]:
+        table[name] = _values(name, benchmark, judge, [(key, arrays[key]) for key in table["video"]])
     return table

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from vsbench.io.errors import unknown, user_errors, warn
+from vsbench.io.errors import UserError, unknown, warn
 from vsbench.io.files import Location, as_path, cache_folder, file_digest
 from vsbench.io.outputs import check_output
 from vsbench.summarization.datasets.catalog import CATALOG
@@ -32,7 +32,14 @@ def fetch(dataset: str, folder: Location | None = None) -> Path:
         if (path := folder / download.name).is_file() and file_digest(path) != download.sha256:
             check_output(path, "a damaged download")
         warn(f"Fetching {download.name} into {folder}")
-        with user_errors(f"Could not download {download.url}", OSError, ValueError):
-            known_hash = f"sha256:{download.sha256}"
-            pooch.retrieve(download.url, known_hash, download.name, folder, downloader=_download)
+        try:
+            pooch.retrieve(
+                download.url, f"sha256:{download.sha256}", download.name, folder, downloader=_download
+            )
+        except (OSError, ValueError) as error:
+            raise UserError(
+                f"Could not download {download.url}: {' '.join(str(error).split())}\n{download.elsewhere}.\n"
+                f"Put {download.name} into {folder}, or keep the dataset's files in a folder of your own "
+                "and pass that with --data."
+            ) from error
     return folder

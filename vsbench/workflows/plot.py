@@ -52,9 +52,10 @@ def plot(
     outputs = {Path(each): format_for(Path(each), FORMATS, kind=KIND) for each in as_list(out)}
     board = leaderboard_for(outputs, KIND, (), protocol, data, splits=splits, runs=runs, monitor=monitor)
     store, names = Store.at(runs), as_list(rows)
-    stored = stored_rows(store, board.tables, CodeVersions(store))
+    tables = [each.with_metrics(as_list(columns)) for each in board.tables]
+    stored = stored_rows(store, tables, CodeVersions(store))
     table, chosen = _only(
-        list(_candidates(kind, names, board.tables, stored, store)), kind, load_protocols(protocol, splits)
+        list(_candidates(kind, names, tables, stored, store)), kind, load_protocols(protocol, splits)
     )
 
     with paper_figure(out, width) as figure:
@@ -148,7 +149,7 @@ def _default_rows(kind: str, table: Table) -> list[Row]:
 
 
 def _metrics(table: Table, rows: Sequence[Row], asked: list[str]) -> list[str]:
-    known = [metric for metric in table.metrics if any(row.has(metric) for row in rows)]
+    known = [each for each in table.offered if each not in table.metrics or any(r.has(each) for r in rows)]
     for metric in asked:
         if metric not in known:
             raise not_among(table.title, "metric", metric, known)

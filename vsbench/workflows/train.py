@@ -11,7 +11,7 @@ from vsbench.api.method import Method
 from vsbench.api.task import Dataset
 from vsbench.core.benchmark import Needs, raw_inputs
 from vsbench.core.models import Model, backbone_name, save_model
-from vsbench.core.registry import get_task, use_method
+from vsbench.core.registry import task_for, use_method
 from vsbench.core.settings import configure, named_files, resolve, unused_inputs, unused_streams
 from vsbench.fitting.checkpoints import Kept, SavedWeights, fit_chosen, model_of
 from vsbench.fitting.monitor import Monitor, TextMonitor
@@ -47,7 +47,7 @@ def train(
     """Train on every item of `data`, save the model to `out`, and return it."""
     method, data, out = use_method(method), Path(data).expanduser(), Path(out).expanduser()
     name, settings, monitor = method.name, settings or {}, monitor or TextMonitor()
-    resolved, task = resolve(method, settings), get_task(method.task)
+    resolved, task = resolve(method, settings), task_for(data, method.task)
     check_hardware(device, precision)
     if not method.load:
         raise UserError(
@@ -57,8 +57,10 @@ def train(
         raise UserError(f"{name} doesn't use the stream '{unused[0]}'. Drop that --stream.")
     if unused := unused_inputs([method], given := raw_inputs(captions, videos)):
         raise UserError(f"{name} doesn't use {unused[0]}. Drop it.")
-    needs = Needs(method.streams_from(files), method.inputs_from(given))
+    needs = Needs(method.streams_from(files), method.inputs_from(given), supervised=method.supervised)
     dataset = needs.added_to(task.training_set(data), task, None, data)
+    if dataset.incomplete:
+        raise UserError(dataset.incomplete)
     check_output(out, "a model", data, *files.values(), *given.values(), *named_files(method, resolved))
     backbone, fold = _backbone(dataset, backbone), dataset.folds[0]
     items, validation = ([dataset.items[key] for key in keys] for keys in (fold.train, fold.validation))

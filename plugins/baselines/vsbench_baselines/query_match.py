@@ -13,7 +13,9 @@ from torch.nn import functional as F
 from vsbench import Array, Checkpoint, Context, Video
 from vsbench.compute import dtype_of
 from vsbench.io.errors import require_extra, user_errors
+from vsbench.signals import unit_range
 from vsbench_baselines.entries.query_match import QueryMatchConfig
+from vsbench_baselines.moments import moment_scores
 
 Embedder = Callable[[Video], tuple[Tensor, Tensor]]
 """From a video to the (steps, dim) vectors of its steps, and the (1, dim) vector of its query."""
@@ -67,7 +69,9 @@ def fit(train: Sequence[Video], config: QueryMatchConfig, context: Context) -> I
         with torch.inference_mode():
             steps, query = embed(video)
         cosines = F.cosine_similarity(steps.float(), query.float()).cpu().numpy()
-        # From 0 to 1, because the knapsack never takes a shot whose score is negative.
-        return np.asarray(1 + gaussian_filter1d(cosines, config.smoothing)) / 2
+        # Above 0, because the knapsack never takes a shot whose score is negative.
+        if not video.captions:
+            return np.asarray(1 + gaussian_filter1d(cosines, config.smoothing)) / 2
+        return (1 + unit_range(moment_scores(cosines, steps.float().cpu().numpy(), config.smoothing))) / 2
 
     yield Checkpoint(predict)

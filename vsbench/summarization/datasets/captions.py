@@ -4,10 +4,11 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from vsbench.io.errors import UserError, user_errors
 from vsbench.io.files import read_text, without_repeats
+from vsbench.io.json_lines import read_json_lines
 from vsbench.summarization.datasets.features import VideoFile
 from vsbench.summarization.datasets.identity import Evidence
 
@@ -31,31 +32,30 @@ class _Line(BaseModel):
 
 def _from_lines(path: Path) -> list[str]:
     by_step: dict[int, str] = {}
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        with user_errors(f"{path}, line {number}", ValueError):
-            if not line.strip():
-                continue
-            try:
-                caption = _Line.model_validate_json(line)
-            except ValidationError as error:
-                fault = error.errors()[0]
-                raise ValueError(" ".join([*map(str, fault["loc"]), fault["msg"]])) from None
-            if (step := len(by_step) if caption.moment is None else caption.moment) in by_step:
-                raise ValueError(f"moment {step} is there twice")
-            by_step[step] = caption.description
+    for caption in read_json_lines(path, _Line):
+        if (step := len(by_step) if caption.moment is None else caption.moment) in by_step:
+            raise UserError(f"{path} has moment {step} twice.")
+        by_step[step] = caption.description
     if absent := set(range(len(by_step))) - by_step.keys():
         raise UserError(f"{path} has no caption for moment {min(absent)}.")
     return [by_step[step] for step in range(len(by_step))]
 
 
+def captions_in(path: Path) -> dict[str, tuple[str, ...]]:
+    """Each video's captions under the name that they have there, with white space made single spaces."""
+    if path.is_dir():
+        files = sorted(path.glob("[!.]*.jsonl", case_sensitive=False))
+        entries = {each.stem: _from_lines(each) for each in files}
+    else:
+        entries = _from_file(path)
+    return {name: tuple(" ".join(text.split()) for text in texts) for name, texts in entries.items()}
+
+
 def read_captions(
     path: Path, source: VideoFile, keys: Iterable[str], numbering: str | None = None
 ) -> dict[str, tuple[str, ...]]:
-    """The captions of these videos of `source`, with runs of white space made single spaces."""
-    if path.is_dir():
-        entries = {each.stem: _from_lines(each) for each in path.glob("[!.]*.jsonl", case_sensitive=False)}
-    else:
-        entries = _from_file(path)
+    """The captions of these videos of `source`."""
+    entries = captions_in(path)
     with user_errors(f"{path} doesn't fit {source.path.name}", UserError):
         aliases = {alias: Evidence(steps=len(each)) for alias, each in entries.items()}
         found, captions = source.index.match_steps(aliases, numbering), {}
@@ -64,5 +64,5 @@ def read_captions(
                 raise UserError(f"It has no captions for {key}.")
             if (count := len(entries[found[key]])) != (steps := source.videos[key].steps):
                 raise UserError(f"It has {count} captions for {found[key]}, which has {steps} steps.")
-            captions[key] = tuple(" ".join(each.split()) for each in entries[found[key]])
+            captions[key] = entries[found[key]]
     return captions

@@ -5,7 +5,8 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-from vsbench.api.video import Video
+from vsbench.api.task import NO_FEATURES
+from vsbench.api.video import Video, absent_features
 from vsbench.io.arrays import Array, LazyArray
 from vsbench.io.errors import UserError, user_errors
 from vsbench.io.hdf5 import InvalidData, read_numbers
@@ -28,6 +29,8 @@ class VideoFile:
     synthetic: bool
     copies: list[tuple[str, str]]
     """Pairs of keys that hold the same video."""
+    no_features: str
+    """If the file has only labels, where its features come from."""
 
     @property
     def dim(self) -> int:
@@ -36,7 +39,7 @@ class VideoFile:
     @property
     def features(self) -> str:
         """What made the features, as tables show it."""
-        return f"{self.backbone or self.path.stem} ({self.dim}-d)"
+        return NO_FEATURES if self.no_features else f"{self.backbone or self.path.stem} ({self.dim}-d)"
 
 
 def raise_problems(path: Path, problems: list[str]) -> None:
@@ -70,7 +73,9 @@ def _read_groups(version: Version, stream: bool) -> VideoFile:
     evidence = {name: Evidence(names) for name, names in found.names.items() if name not in found.videos}
     for name, (dim, n_frames, checksum, picks, shots) in found.videos.items():
         features: Any = found.held.get(name)
-        if features is None or found.quickly_hashed:  # a LazyArray carries its hash
+        if found.no_features:
+            features = absent_features(len(picks), found.no_features)
+        elif features is None or found.quickly_hashed:  # a LazyArray carries its hash
             read = partial(_read_features, version, name, stream) if features is None else features.copy
             features = LazyArray(read, (len(picks), dim), checksum)
         videos[name] = Video(features, picks, n_frames, shots, backbones={"": found.backbone})
@@ -89,6 +94,7 @@ def _read_groups(version: Version, stream: bool) -> VideoFile:
         found.backbone,
         found.synthetic,
         found.copies,
+        found.no_features,
     )
 
 

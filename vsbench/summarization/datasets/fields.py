@@ -61,6 +61,19 @@ def read_video(group: Fields, fields: dict[str, str], segment: bool) -> tuple[Ar
     return features, picks, n_frames, shots
 
 
+def read_unfeatured(group: Fields, fields: dict[str, str]) -> tuple[Array, Array, int, Array]:
+    """As `read_video`, for a dataset that has only labels. Its features are 0 wide."""
+    if not 0 < (steps := read_integers(group, "picks").size) <= MAX_STEPS:
+        raise InvalidData(f"it has {steps:,} steps, outside 1 to {MAX_STEPS:,} (the limit)")
+    picks, n_frames, shots = _read_timeline(group, fields, steps)
+    return (
+        np.empty((steps, 0)),
+        picks,
+        n_frames,
+        shots_from_cuts(picks[:0], n_frames) if shots is None else shots,
+    )
+
+
 def _read_timeline(group: Fields, fields: dict[str, str], steps: int) -> tuple[Array, int, Array | None]:
     shots = read_integers(group, "change_points") if "change_points" in fields else None
     if shots is not None and (shots.ndim != 2 or shots.shape[1] != 2 or not len(shots)):

@@ -34,6 +34,13 @@ class Labels:
     shot_weights: Array | None = None
     """(shots,) what each shot costs in the knapsack, where that is not its length."""
     category: str = ""
+    shot_spans: Array | None = None
+    """(shots, 2) Mr.HiSum's own `change_points`, which ask for its evaluator's rule."""
+
+    def weights(self, video: Video) -> Array:
+        if self.shot_spans is not None:
+            return np.asarray(self.shot_spans[:, 1] - self.shot_spans[:, 0])
+        return video.shot_lengths if self.shot_weights is None else self.shot_weights
 
 
 @dataclass
@@ -60,11 +67,11 @@ class LabelReader:
                 except InvalidData as problem:
                     self.problems.append(f"{name}: {problem}")
         if self.ranks and unscored:
-            self.notes.append(
-                f"tau and rho need each annotator's scores, which {unscored} lacks. Put "
-                f"{' or '.join(ANNOTATION_FILES[:2])} beside {self.source.path.name}, "
-                "or add `user_scores` to it."
-            )
+            name, files = self.source.path.name, " or ".join(ANNOTATION_FILES[:2])
+            remedy = f"Add `user_scores` to {name}, as (annotators, frames)."
+            if self.source.index.dataset == "tvsum":
+                remedy = f"Put {files} beside {name}, or add `user_scores` to it."
+            self.notes.append(f"tau and rho need each annotator's scores, which {unscored} lacks. {remedy}")
 
     def read_again(self, key: str) -> Labels:
         source = self.source
@@ -90,7 +97,8 @@ class LabelReader:
                 raise InvalidData("`shot_weights` needs a number of 0 or more for each shot")
         standard = CATALOG[index.dataset].category(index.standard[key]) if index.standard else ""
         category = next(iter(texts_of(group, group, ["category"])), standard)
-        return Labels(pad_or_cut(chosen > 0, video.n_frames), scores, gtscore, weights, category)
+        spans = read_integers(group, "shot_spans") if "shot_spans" in group else None
+        return Labels(pad_or_cut(chosen > 0, video.n_frames), scores, gtscore, weights, category, spans)
 
     @cached_property
     def _beside(self) -> dict[str, Array]:

@@ -7,6 +7,7 @@ from vsbench.io.errors import UserError
 from vsbench.io.files import cache_folder
 from vsbench.summarization.datasets.catalog import CATALOG
 from vsbench.summarization.datasets.demo import demo_file
+from vsbench.summarization.datasets.mrhisum import is_feature_file
 from vsbench.summarization.datasets.origins import HDF5_SUFFIXES, Origin, dataset_in
 from vsbench.summarization.datasets.readers import DEFAULT_READER, reader_for
 
@@ -24,6 +25,7 @@ def dataset_file(dataset: str, path: Path | None) -> Path:
         return where
     folders = [where / dataset, where] if dataset else [where]
     found = next(filter(None, (_hdf5_files(folder) for folder in folders)), [])
+    found = [each for each in found if not is_feature_file(each)] or found
     named = [each for each in found if dataset and dataset in each.name.lower().replace("_", "")]
     if path is None:
         named = [each for each in found if each.name == CATALOG[dataset].downloads[0].name] or named
@@ -44,12 +46,9 @@ def _hdf5_files(folder: Path) -> list[Path]:
     return sorted(each for each in folder.glob("[!.]*") if each.suffix.lower() in HDF5_SUFFIXES)
 
 
-def borrowed_files(origins: Iterable[Origin], dataset: Path) -> dict[Origin, Path]:
-    """The other files that a split trains on."""
-    found = {origin: _borrowed_file(origin, dataset) for origin in origins}
-    if missing := [str(origin) for origin, path in found.items() if not path]:
-        raise UserError(f"The split also trains on {', '.join(missing)}.\nPut those files beside {dataset}.")
-    return {origin: path for origin, path in found.items() if path}
+def borrowed_files(origins: Iterable[Origin], dataset: Path) -> dict[Origin, Path | None]:
+    """The other files that a split trains on, or None for those that are not there."""
+    return {origin: _borrowed_file(origin, dataset) for origin in origins}
 
 
 def _borrowed_file(origin: Origin, dataset: Path) -> Path | None:

@@ -49,16 +49,17 @@ class _Sources(Cached):
 def _sources(path: Path) -> _Sources:
     """What a dataset is read from, beyond its own file or folder."""
     reader, own = reader_for(path), [path.absolute(), *files_in(path.absolute())]
+    companions = list(reader.value.companions(path.absolute()))
 
     def look() -> _Sources:
         if reader.package != "vsbench":  # only reading it all shows what a plugin's reader opens
             with open_groups(path) as groups:
                 for group in groups.values():
                     list(group.values() if isinstance(group, Mapping) else ())
-        linked = [other for each in own for other in linked_files(each)]
+        linked = [*companions, *(other for each in (*own, *companions) for other in linked_files(each))]
         return _Sources(linked=linked, version=_stamps([*own, *linked]))
 
-    cache = Cache(cache_folder() / "indexes", stamp(path), [reader.module], own[:1])
+    cache = Cache(cache_folder() / "indexes", [stamp(path), *map(str, companions)], [reader.module], own[:1])
     return cache.get(_Sources, None, look, lambda old: old.version == _stamps([*own, *old.linked]))
 
 

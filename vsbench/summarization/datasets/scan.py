@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +19,13 @@ from vsbench.io.files import cache_folder, checksum, digest, natural_key
 from vsbench.io.hdf5 import InvalidData, as_text
 from vsbench.io.tensor_files import read_tensors, write_tensors
 from vsbench.summarization.datasets.copies import exact_copies, near_copies
-from vsbench.summarization.datasets.fields import TEST_FIELDS, field_names, read_video, video_names
+from vsbench.summarization.datasets.fields import (
+    TEST_FIELDS,
+    field_names,
+    read_unfeatured,
+    read_video,
+    video_names,
+)
 from vsbench.summarization.datasets.readers import DEFAULT_READER, Version, open_groups, reader_for
 
 MOST_HELD = 200 * 2**20
@@ -44,6 +50,7 @@ class Scan:
     problems: list[str] = field(default_factory=list)
     backbone: str | None = None
     synthetic: bool = False
+    no_features: str = ""
     quickly_hashed: bool = False
     """Stored jobs' ids hold the SHA-256 of the usual layout's unit features. Other layouts get xxHash."""
     videos: dict[str, Scanned] = field(default_factory=dict)
@@ -80,6 +87,7 @@ def _read(path: Path, stream: bool, quickly: bool) -> Scan:
         attributes = getattr(groups, "attrs", {})
         found.backbone = as_text(attributes["backbone"]) if "backbone" in attributes else None
         found.synthetic = bool(attributes.get("synthetic", False))
+        found.no_features = as_text(attributes.get("no_features", ""))
         for name in sorted(groups, key=natural_key):
             if not isinstance(group := groups.get(name), Mapping):
                 continue
@@ -88,7 +96,8 @@ def _read(path: Path, stream: bool, quickly: bool) -> Scan:
             if lacking := [each for each in TEST_FIELDS if each not in fields]:
                 found.lacks[name] = lacking
             try:
-                features, picks, n_frames, shots = read_video(group, fields, segment=not stream)
+                read = read_unfeatured if found.no_features else partial(read_video, segment=not stream)
+                features, picks, n_frames, shots = read(group, fields)
             except InvalidData as problem:
                 found.problems += [f"{name}: {each}" for each in problem.args]
                 continue
@@ -98,14 +107,15 @@ def _read(path: Path, stream: bool, quickly: bool) -> Scan:
                 content = checksum(features := scaled(features, stream))
             picks = _every_frame(n_frames) if len(picks) == n_frames else picks.copy()
             found.videos[name] = Scanned(features.shape[1], n_frames, content, picks, shots.copy())
-            if (size := size + 4 * features.size) <= MOST_HELD:
+            if (size := size + 4 * features.size) <= MOST_HELD and not found.no_features:
                 found.held[name] = features
             else:
                 found.held.clear()
     if quickly:
         found.held = {name: scaled(features, stream) for name, features in found.held.items()}
     checksums = {name: each.checksum for name, each in found.videos.items()}
-    found.copies = near_copies(found.held) if found.held else exact_copies(checksums)
+    if not found.no_features:
+        found.copies = near_copies(found.held) if found.held else exact_copies(checksums)
     if not found.names:
         raise UserError(f"{path} holds no videos. It needs one group for each, with `features` in it.")
     for usual, _ in Counter(video.dim for video in found.videos.values()).most_common(1):

@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from vsbench.api.task import Task
 from vsbench.api.video import Video
 from vsbench.io.arrays import Array
 from vsbench.io.errors import UserError, user_errors
 from vsbench.summarization.datasets.identity import TOLERANCE, Evidence, VideoIndex, pad_or_cut
 from vsbench.summarization.datasets.origins import DATASETS, Origin
 from vsbench.summarization.external.score_files import RawScores
+from vsbench.summarization.video_task import VideoTask
 
 
 def by_video(entries: Mapping[str, RawScores], index: VideoIndex, numbering: str | None) -> dict[str, Any]:
@@ -55,6 +57,16 @@ def checked_scores(name: str, video: Video, scores: Any, flat: bool = False) -> 
     if not np.isfinite(array).all():
         raise UserError(f"The scores of {name} hold NaN or infinity.")
     return array
+
+
+def accepted(task: Task, videos: Mapping[str, Video], scores: Mapping[str, Any]) -> dict[str, Array]:
+    """For a task that makes no summaries: each video's scores, as the task takes them."""
+    assert isinstance(task, VideoTask)
+    found = {}
+    for key, each in scores.items():
+        with user_errors(f"The scores of {key} don't fit", ValueError, TypeError):
+            found[key] = task.accept_outside(videos[key], each)
+    return found
 
 
 def are_finished(predictions: Iterable[tuple[Video, Array]]) -> bool:

@@ -9,16 +9,15 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel, ValidationError
 
 from vsbench.api.method import Seen
-from vsbench.api.task import Dataset
+from vsbench.api.task import Judge
 from vsbench.core.benchmark import Benchmark
 from vsbench.io.arrays import Array
 from vsbench.io.errors import UserError, user_errors
 from vsbench.io.files import check_format, read_text
 from vsbench.io.hdf5 import open_hdf5
 from vsbench.io.spreadsheets import read_csv
-from vsbench.summarization.external.checks import are_finished, fitted
+from vsbench.summarization.external.checks import accepted, are_finished, fitted
 from vsbench.summarization.external.per_fold import stacked
-from vsbench.summarization.inputs import open_videos
 
 MARK, FORMAT = "export_format", 1
 """Every record of an export has this field, with this version."""
@@ -85,30 +84,40 @@ def _entries(path: Path) -> list[Mapping[str, Any]]:
 
 
 def predictions_by_run(
-    records: Sequence[Record], benchmark: Benchmark, dataset: Dataset
-) -> tuple[dict[RunKey, list[Array]], bool]:
-    """Each run's (1, steps or frames) array per test video, and whether they are finished summaries."""
-    protocol, index = benchmark.protocol, open_videos(benchmark.path, benchmark.protocol.dataset).index
+    records: Sequence[Record], benchmark: Benchmark, judge: Judge
+) -> dict[RunKey, list[Array]]:
+    """Each run's (1, steps or frames) array per test video. Finished summaries are booleans."""
+    protocol, dataset, task = benchmark.protocol, benchmark.load(), benchmark.task
+    tests = dict(enumerate(fold.test for fold in dataset.folds))
+    tested = {key for test in tests.values() for key in test}
     if records[0].delta is not None and records[0].protocol != protocol.name:
         raise UserError(f"These runs' deltas were chosen under {records[0].protocol}. Score them under that.")
     runs: dict[RunKey, dict[str, Any]] = defaultdict(dict)
     for each in records:
-        if each.video not in index.videos or index.name(each.video) != each.name:
+        if each.video not in dataset.items or (each.video in tested and judge.name(each.video) != each.name):
             raise UserError(
-                f"{index.file} has no {each.video} called '{each.name}'. Check --protocol and --data."
+                f"{benchmark.path.name} has no {each.video} called '{each.name}'. "
+                "Check --protocol and --data."
             )
-        if each.video in (run := runs[RunKey(each.fold, each.seed, each.delta)]):
+        if each.video in (own := runs[RunKey(each.fold, each.seed, each.delta)]):
             raise UserError(f"{each.video} of fold {each.fold} and seed {each.seed} is there twice.")
-        run[each.video] = each.scores
+        own[each.video] = each.scores
 
-    stacks, tests = {}, dict(enumerate(fold.test for fold in dataset.folds))
-    for key, scores in sorted(runs.items()):
+    for key, scores in runs.items():
         if scores.keys() != set(tests.get(key.fold, ())):
             raise UserError(
                 f"The exported videos of fold {key.fold} are not those that {protocol.name} tests there. "
                 "Export without --video, and score with the row's own --protocol and --splits."
             )
-        source = {Path(f"fold {key.fold} seed {key.seed}"): scores}
-        stacks[key] = [(dataset.items[k], stacked(source, k, dataset.items[k])) for k in tests[key.fold]]
+    ordered = {run: {key: runs[run][key] for key in tests[run.fold]} for run in sorted(runs)}
+    if task.name != "summary":
+        return {
+            run: [each[None] for each in accepted(task, dataset.items, scores).values()]
+            for run, scores in ordered.items()
+        }
+    stacks = {}
+    for run, scores in ordered.items():
+        source = {Path(f"fold {run.fold} seed {run.seed}"): scores}
+        stacks[run] = [(dataset.items[key], stacked(source, key, dataset.items[key])) for key in scores]
     finished = are_finished(pair for run in stacks.values() for pair in run)
-    return {key: [fitted(*pair, finished) for pair in run] for key, run in stacks.items()}, finished
+    return {run: [fitted(*pair, finished) for pair in pairs] for run, pairs in stacks.items()}

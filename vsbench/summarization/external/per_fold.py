@@ -6,22 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from vsbench.api.task import Dataset
+from vsbench.api.protocol import Protocol
 from vsbench.api.video import Video
-from vsbench.core.benchmark import Benchmark
 from vsbench.io.arrays import Array
 from vsbench.io.errors import UserError, user_errors
 from vsbench.summarization.external.checks import are_finished, by_video, checked_scores, fitted
 from vsbench.summarization.external.score_files import FIELDS, read_predictions
-from vsbench.summarization.inputs import open_videos
+from vsbench.summarization.inputs import folds_of, open_videos
 
 
-def predictions_by_fold(
-    paths: Sequence[Path], benchmark: Benchmark, dataset: Dataset
-) -> tuple[dict[int, list[Array]], bool]:
-    """Each fold's (epochs, steps or frames) array per test video, and whether they are finished summaries."""
-    protocol, tests = benchmark.protocol, [fold.test for fold in dataset.folds]
-    index = open_videos(benchmark.path, protocol.dataset).index
+def predictions_by_fold(paths: Sequence[Path], protocol: Protocol, data: Path) -> dict[int, list[Array]]:
+    """Each fold's (epochs, steps or frames) array per test video. Finished summaries are booleans."""
+    source = open_videos(data, protocol.dataset)
+    index, tests = source.index, [fold.test for fold in folds_of(protocol, source)]
     stacks: dict[int, list[tuple[Video, Array]]] = {}
     owners: dict[int, Path] = {}
     for run in read_predictions(paths, protocol.dataset):
@@ -35,12 +32,12 @@ def predictions_by_fold(
                         f"Each video needs its scores under its name, or there as `{'`, `'.join(FIELDS)}`."
                     )
         for fold in _folds_of(run.path, set(epochs[path]), tests, owners):
-            videos = {key: dataset.items[key] for key in tests[fold]}
+            videos = {key: source.videos[key] for key in tests[fold]}
             stacks[fold] = [(video, stacked(epochs, key, video)) for key, video in videos.items()]
             owners[fold] = run.path
 
     finished = are_finished(pair for fold in stacks.values() for pair in fold)
-    return {fold: [as_stored(*each, finished) for each in stacks[fold]] for fold in sorted(stacks)}, finished
+    return {fold: [as_stored(*each, finished) for each in stacks[fold]] for fold in sorted(stacks)}
 
 
 def _folds_of(

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import h5py
-import numpy as np
 
 from vsbench.io.errors import UserError, user_errors
 from vsbench.io.files import natural_key, read_text, without_repeats
 from vsbench.io.hdf5 import MAX_VALUES, open_hdf5
+from vsbench.io.npz import read_npz
 from vsbench.summarization.datasets.catalog import CATALOG
 from vsbench.summarization.datasets.fields import video_names
 from vsbench.summarization.datasets.origins import dataset_in
@@ -85,9 +85,7 @@ def read_scores(path: Path) -> dict[str, RawScores]:
                 raise UserError(f"{path} must map each video's name to its scores.")
             return _entries(path, content)
         case ".npz":
-            # A damaged archive raises whatever zipfile, zlib or NumPy's header parser meets first.
-            with user_errors(path, Exception), path.open("rb") as raw, np.load(raw) as archive:
-                return _entries(path, dict(archive))
+            return _entries(path, read_npz(path))
         case ".h5" | ".hdf5":
             with open_hdf5(path) as file, user_errors(f"{path} is damaged", KeyError, ValueError, TypeError):
                 return _entries(path, file)

@@ -23,11 +23,14 @@ class ShotMeans:
     """Averages per-step scores over each shot's frames. A score holds from its pick to the next."""
 
     def __init__(self, picks: Array, shots: Array) -> None:
-        # A piece is a stretch of frames with one step and one shot.
-        starts = np.union1d(picks, shots[:, 0])
-        self._step = np.maximum(np.searchsorted(picks, starts, "right") - 1, 0)
-        self._frames = np.diff(starts, append=shots[-1, 1] + 1).astype(np.float64)
-        self._first = np.searchsorted(starts, shots[:, 0])
+        """`shots` is (shots, 2) first and last frames. They may overlap."""
+        # A piece is a stretch of frames with one step, which no shot starts or ends within.
+        edges = np.union1d(picks, np.append(shots[:, 0], shots[:, 1] + 1))
+        first, end = edges.searchsorted(shots[:, 0]), edges.searchsorted(shots[:, 1] + 1)
+        self._first = (end - first).cumsum() - (end - first)
+        pieces = np.arange((end - first).sum()) + (first - self._first).repeat(end - first)
+        self._step = np.maximum(np.searchsorted(picks, edges[pieces], "right") - 1, 0)
+        self._frames = np.diff(edges)[pieces].astype(np.float64)
         self.lengths = shots[:, 1] - shots[:, 0] + 1
 
     def __call__(self, scores: Array) -> Array:

@@ -9,7 +9,7 @@ from vsbench import Method, hookimpl, lazy, setting
 class QueryMatchConfig:
     sentence_model: str = setting("sentence-transformers/all-MiniLM-L6-v2", "Embeds captions and the query")
     image_text_model: str = setting("google/siglip-base-patch16-224", "Embeds frames and the query")
-    smoothing: float = setting(3.0, "Sigma of the Gaussian, in steps", gt=0, le=1000)
+    smoothing: float = setting(3.0, "How far scores are smoothed, in steps", gt=0, le=1000)
 
 
 @hookimpl

@@ -1,15 +1,24 @@
 """Scores that never look at a pixel. A method has learned something only if it beats these."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from vsbench import Checkpoint, Context, Method, Video, hookimpl
+from vsbench import Array, Checkpoint, Context, Method, Video, hookimpl
 from vsbench.signals import blind_ranks, distance_from_ends, shot_length, unit_range
 
 
 def random(train: Sequence[Video], config: object, context: Context) -> Iterator[Checkpoint]:
-    yield Checkpoint(lambda video: np.random.default_rng([context.seed, video.n_frames]).random(video.steps))
+    def predict(videos: Sequence[Video]) -> Iterator[Array]:
+        earlier = Counter[int]()  # videos of the same length must not all get the same noise
+        for video in videos:
+            yield np.random.default_rng([context.seed, video.n_frames, earlier[video.n_frames]]).random(
+                video.steps
+            )
+            earlier[video.n_frames] += 1
+
+    yield Checkpoint(predict, batched=True)
 
 
 def constant(train: Sequence[Video], config: object, context: Context) -> Iterator[Checkpoint]:
