@@ -1,4 +1,4 @@
-"""TR-SUM's generator against fills that learn nothing, on the held-out videos of tvsum-dev.
+"""TR-SUM's generator against fills that learn nothing, on the test videos of a protocol's first fold.
 
 Half of the frames are masked at random, as they are for the summarizer's rewards. Every fill is made and
 judged in the generator's own feature space.
@@ -48,8 +48,9 @@ if __name__ == "__main__":
     parser = tvsum_parser(__doc__)
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="a setting of trsum")
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--protocol", default="tvsum-dev")
     args = parser.parse_args()
-    source = open_benchmark("tvsum-dev", args.data)
+    source = open_benchmark(args.protocol, args.data)
     dataset = source.task.load(source.protocol, source.path)
     train, test = (
         [dataset.items[key] for key in keys] for keys in (dataset.folds[0].train, dataset.folds[0].test)

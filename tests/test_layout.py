@@ -51,7 +51,8 @@ def imported(path):
 
 
 def test_no_import_circle_even_inside_functions_or_for_types():
-    graph = grimp.build_graph("vsbench", "vsbench_trsum", "vsbench_baselines", "vsbench_tcr", cache_dir=None)
+    plugins = (each.name for each in (ROOT / "plugins").glob("*/vsbench_*"))
+    graph = grimp.build_graph("vsbench", *plugins, cache_dir=None)
     imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
     assert "vsbench.workflows.run" in imports["vsbench"]  # which it imports only for types
     TopologicalSorter(imports).prepare()
@@ -89,9 +90,9 @@ def test_the_documented_names_exist_and_cover_what_is_exported():
     assert exported - names == set()
 
 
-@pytest.mark.parametrize("plugin", ["baselines", "tcr", "trsum"])
+@pytest.mark.parametrize("plugin", ["baselines", "qvhighlights", "tcr", "trsum"])
 def test_built_in_plugins_import_only_documented_names(plugin):
     used = {pair for path in (ROOT / "plugins" / plugin).rglob("*.py") for pair in imported(path)}
     from_the_core = {(module, name) for module, name in used if re.match(r"vsbench\b", module or "")}
-    assert ("vsbench", "Method") in from_the_core
+    assert ("vsbench", "hookimpl") in from_the_core
     assert from_the_core - documented() == set()

@@ -27,8 +27,10 @@ def shot_length(video: Video) -> Array:
 
 def mean_ranks(values: Array) -> Array:
     """Each value's rank, from 1. Ties share their mean rank."""
-    ordered = np.sort(values)
-    return np.asarray((ordered.searchsorted(values) + ordered.searchsorted(values, "right") + 1) / 2)
+    order, ranks = np.argsort(values), np.empty(len(values))
+    ordered = np.asarray(values)[order]
+    ranks[order] = (ordered.searchsorted(ordered) + ordered.searchsorted(ordered, "right") + 1) / 2
+    return ranks
 
 
 def blind_ranks(video: Video) -> Array:

@@ -12,6 +12,7 @@ from scipy import stats
 import vsbench
 from vsbench.core.benchmark import open_benchmark
 from vsbench.signals import distance_from_ends, shot_length
+from vsbench.summarization.ground_truth import GroundTruth
 from vsbench.summarization.metrics.correlation import MeanSummary
 from vsbench.summarization.metrics.precision import average_precision, segment_means
 
@@ -122,3 +123,13 @@ def test_early_and_blind_by_hand():
     )
     assert early == pytest.approx([1, 5 / 6, 4 / 6, 0.5])
     assert blind == pytest.approx(0.5 + np.array([1.5 + 4, 3.5 + 2, 3.5 + 2, 1.5 + 2]) / 16)
+
+
+def test_a_further_metric_is_computed_only_when_it_is_shown_or_exported(own, cli, monkeypatch):
+    asked = []
+    monkeypatch.setattr(GroundTruth, "random_f", property(lambda truth: asked.append(truth) or 50.0))
+    cli("run", "early", "--protocol", own, "--debug")
+    assert "mAP50" in cli("compare", "early", "--columns", "map50")[0]
+    assert not asked
+    row = vsbench.compare("early").iloc[0]
+    assert row.por == pytest.approx(2 * row.f_score)

@@ -33,7 +33,9 @@ def server(monkeypatch, tmp_path):
     with HTTPServer(("127.0.0.1", 0), Handler) as host:
         host.requests, host.spoil = 0, bytes
         download = Download(
-            f"http://127.0.0.1:{host.server_port}/summe.h5", hashlib.sha256(content).hexdigest()
+            f"http://127.0.0.1:{host.server_port}/summe.h5",
+            hashlib.sha256(content).hexdigest(),
+            "A mirror has it",
         )
         monkeypatch.setitem(CATALOG, "summe", replace(CATALOG["summe"], downloads=(download,)))
         monkeypatch.setenv("VSBENCH_DATA", str(tmp_path / "cache"))
@@ -64,9 +66,13 @@ def test_a_download_follows_the_umask(cli, server, umask, mode):
 
 
 @pytest.mark.parametrize("spoil", [lambda content: content[:5000], lambda content: content[::-1]])
-def test_an_interrupted_or_corrupt_download_is_never_used(cli, refused, server, spoil):
+def test_an_interrupted_or_corrupt_download_is_never_used(cli, server, spoil):
     server.spoil = spoil
-    assert "Could not download" in refused("data", "fetch", "summe")
+    cause, elsewhere, remedy = cli("data", "fetch", "summe", status=2)[1].splitlines()[-3:]
+    assert "Could not download" in cause
+    assert elsewhere == "A mirror has it."
+    assert f"Put summe.h5 into {Path('cache/summe').absolute()}" in remedy
+    assert "--data" in remedy
     assert not list(Path("cache/summe").iterdir())
     server.spoil = bytes
     cli("data", "fetch", "summe")

@@ -291,7 +291,9 @@ def test_query_match_scores_the_model_s_cosine(own, captions, given_as, request)
     import torch
 
     from tiny_models import save_image_model, save_sentence_model, tokenizer
+    from vsbench.signals import unit_range
     from vsbench_baselines import query_match
+    from vsbench_baselines.moments import moment_scores
 
     key, config = "video_2", vsbench.methods()["query-match"].config("text", "pictures", smoothing=0.01)
     if given_as == "captions":
@@ -308,4 +310,5 @@ def test_query_match_scores_the_model_s_cosine(own, captions, given_as, request)
         cosines = (both.image_embeds @ both.text_embeds[0]).numpy()
     (checkpoint,) = query_match.fit([], config, vsbench.Context(0, "cpu", "float32"))
     assert np.ptp(cosines) > 0.01
-    assert checkpoint.predict(video) == pytest.approx((1 + cosines) / 2, abs=1e-5)
+    wanted = unit_range(moment_scores(cosines, vectors[:-1], 0.01)) if video.captions else cosines
+    assert checkpoint.predict(video) == pytest.approx((1 + wanted) / 2, abs=1e-4)

@@ -36,7 +36,8 @@ def loaded(array: Array | LazyArray) -> Array:
 def unit_length(features: Array) -> Array:
     wide = features.astype(np.float64)
     norms = np.linalg.norm(wide, axis=1, keepdims=True)
-    return (wide / np.where(norms > 0, norms, 1)).astype(np.float32)
+    wide /= np.where(norms > 0, norms, 1)
+    return wide.astype(np.float32)
 
 
 def is_copy(features: Array, other: Array) -> bool:

@@ -32,7 +32,7 @@ MAIN = [
     ),
     Metric(
         "tau_content",
-        lambda each: each.truth.ranks(each.truth.content(each.stored[None]))[0][0],
+        lambda each: each.ranks[2],
         "Tau of what is left of the scores once a moment's position in the video and the length of its shot "
         "are accounted for. Rules that use only those two get 0.",
         "content",

@@ -13,7 +13,7 @@ from vsbench.signals import blind_ranks, mean_ranks
 from vsbench.summarization.datasets.identity import pad_or_cut
 from vsbench.summarization.datasets.labels import Labels
 from vsbench.summarization.metrics.correlation import Annotators, MeanSummary
-from vsbench.summarization.metrics.fscore import against_others, f_scores, reduce, shifted
+from vsbench.summarization.metrics.fscore import SHIFTS, against_others, f_scores, reduce, shifted
 from vsbench.summarization.metrics.knapsack import ShotMeans, budget_frames, knapsack
 from vsbench.summarization.metrics.precision import average_precision, segment_means
 
@@ -88,20 +88,19 @@ class GroundTruth:
         return scores if scores.shape[-1] == self.video.steps else scores[..., self.video.picks]
 
     @cached_property
-    def _blind(self) -> tuple[Array, Array]:
-        """(3, steps) a constant and the two ranks of the reference `blind`, and their pseudo-inverse."""
+    def _blind(self) -> tuple[Array, Array, Array]:
+        """(3, steps) a constant and the two terms of `blind`, their pseudo-inverse, and `blind`'s ranks."""
         terms = np.vstack([np.ones(self.video.steps), blind_ranks(self.video)])
-        return terms, np.linalg.pinv(terms, rtol=1e-10)
+        return terms, np.linalg.pinv(terms, rtol=1e-10), mean_ranks(terms.sum(0))
 
     def content(self, scores: Array) -> Array:
         """(sets, steps) the scores' ranks, less their least-squares fit on position and shot length."""
-        if self.scores is None or scores.dtype == bool:
-            return scores
-        (terms, inverse), ranks = self._blind, np.array([mean_ranks(row) for row in self.at_picks(scores)])
+        terms, inverse, blind = self._blind
+        ranks = np.array([mean_ranks(row) for row in self.at_picks(scores)])
         # Not a matrix product, which may round equal steps differently, and so break their ties.
         left = ranks - ((ranks @ inverse)[:, :, None] * terms).sum(1)
         # The rank of a sum is not linear in its terms, so the fit alone would leave `blind` a trace.
-        is_blind = (ranks == mean_ranks(terms.sum(0))).all(1, keepdims=True)
+        is_blind = (ranks == blind).all(1, keepdims=True)
         return np.asarray(np.where(is_blind | (np.abs(left) < NO_CONTENT), 0, left))
 
     def ranks(self, scores: Array) -> tuple[Array, Array]:
@@ -154,6 +153,8 @@ class Prediction:
     @cached_property
     def f_scores(self) -> Array:
         """(21,) F, and then F after each shift in time."""
+        if (self.stored == self.stored[0]).all():  # no shift changes it
+            return self.truth.f_score(self.stored[None]).repeat(1 + SHIFTS)
         return self.truth.f_score(np.vstack([self.stored, shifted(self.stored)]))
 
     @cached_property
@@ -163,8 +164,12 @@ class Prediction:
 
     @cached_property
     def ranks(self) -> Array:
-        """Tau and rho."""
-        return np.concatenate(self.truth.ranks(self.stored[None]))
+        """Tau, rho, and tau of the content."""
+        own = self.stored[None]
+        if self.scores is None or self.user_scores is None:
+            return np.full(3, np.nan)
+        tau, rho = self.truth.ranks(np.vstack([self.truth.at_picks(own), self.truth.content(own)]))
+        return np.array([tau[0], rho[0], tau[1]])
 
     @cached_property
     def summary_ranks(self) -> Array:

@@ -17,11 +17,11 @@ _STANDARD_LIBRARY = Path(os.__file__).parent
 
 def owner_of(path: Path) -> str | None:
     """The package that installed this file, or "python". None means that the file is the user's own."""
-    if path.is_relative_to(CORE):
+    if str(path).startswith(f"{CORE}{os.sep}") or path == CORE:
         return "vsbench"
     for folder in (Path(entry) for entry in sys.path if str(path).startswith(str(entry))):
-        if path.parent.is_relative_to(folder):
-            module = path.relative_to(folder).parts[0].partition(".")[0]
+        if path.parts[:-1][: len(folder.parts)] == folder.parts and folder.parts:
+            module = path.parts[len(folder.parts)].partition(".")[0]
             if folder.name == "lib-dynload" or (folder == _STANDARD_LIBRARY and module != "site-packages"):
                 return "python"
             if owner := _installer(folder, module):

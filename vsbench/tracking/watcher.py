@@ -177,4 +177,5 @@ def _makes_a_name() -> bool:
 
 
 def _within(path: Path, places: Iterable[Path]) -> bool:
-    return any(map(path.is_relative_to, places))
+    """As `is_relative_to`, which takes ten times as long."""
+    return f"{path}{os.sep}".startswith(tuple(f"{str(each).rstrip(os.sep)}{os.sep}" for each in places))

@@ -13,12 +13,14 @@ def average_precision(scores: Array, positive: Array) -> Array:
     steps = positive.shape[1]
     fitted = np.zeros((len(scores), steps))
     fitted[:, : scores.shape[1]] = scores[:, :steps]
-    order = np.argsort(-fitted, axis=1)
+    order = (-fitted).argsort(1)
+    fitted.sort(1)
     # Equal scores pass a threshold together, so only the last of them is a point of the curve.
-    is_point = np.diff(np.take_along_axis(fitted, order, 1), append=-np.inf) != 0
-    found = positive[:, order].cumsum(2) * is_point  # (annotators, sets, steps)
+    found = positive[:, order].cumsum(2)  # (annotators, sets, steps)
+    found[..., :-1] *= fitted[:, :0:-1] != fitted[:, -2::-1]
     best_from_here = np.maximum.accumulate((found / np.arange(1, steps + 1))[..., ::-1], 2)[..., ::-1]
-    recall_rises = np.diff(np.maximum.accumulate(found, 2), prepend=0) > 0
+    recall_rises = found > 0
+    recall_rises[..., 1:] = found[..., 1:] > np.maximum.accumulate(found, 2)[..., :-1]
     precisions = (best_from_here * recall_rises).sum(2) / np.maximum(recall_rises.sum(2), 1)
     return np.asarray(100 * precisions.mean(0))
 

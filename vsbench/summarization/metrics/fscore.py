@@ -4,6 +4,8 @@ import numpy as np
 
 from vsbench.io.arrays import Array
 
+SHIFTS = 20
+
 
 def f_scores(overlap: Array, ours: Array, theirs: Array) -> Array:
     """(summaries, annotators) F from 0 to 100, from how many frames they share and how many each has."""
@@ -23,4 +25,4 @@ def against_others(pairs: Array) -> Array:
 def shifted(scores: Array) -> Array:
     """(20, steps) the scores rolled in time by steps * j // 21."""
     steps = len(scores)
-    return np.asarray(scores[np.arange(steps) - (steps * np.arange(1, 21) // 21)[:, None]])
+    return np.asarray(scores[np.arange(steps) - (steps * np.arange(1, SHIFTS + 1) // (SHIFTS + 1))[:, None]])

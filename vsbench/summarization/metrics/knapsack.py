@@ -47,13 +47,33 @@ def knapsack(values: Array, weights: Array, capacity: int) -> Array:
 
     On a tie the earlier item wins: going back from the last, one is taken only if it strictly helps.
     """
-    chosen = np.zeros(values.shape, bool)
-    fitting = np.flatnonzero(weights <= capacity)
+    chosen, possible = np.zeros(values.shape, bool), _possible(values, weights, capacity)
     together = max(1, _CACHE_CELLS // (capacity + 1))
-    for first in range(0, len(values), together):
-        rows = slice(first, first + together)
-        chosen[rows, fitting] = _solve(values[rows, fitting], weights[fitting].tolist(), capacity)
+    with np.errstate():  # which restores the buffer's size
+        np.setbufsize(16)  # with a large buffer NumPy copies slices of short rows, which takes twice as long
+        for first in range(0, len(values), together):
+            rows = slice(first, first + together)
+            items = np.flatnonzero(possible[rows].any(0))
+            chosen[rows, items] = _solve(values[rows, items], weights[items].tolist(), capacity)
     return chosen
+
+
+def _possible(values: Array, weights: Array, capacity: int) -> Array:
+    """(sets, items) false for items that no best choice holds. Leaving them out changes no sum or tie.
+
+    Give room a price. No choice is then worth more than the capacity's price plus its items' profits
+    (Dembo and Hammer, 1980). An item is out if that bound falls below what a greedy choice is worth.
+    """
+    fits = weights <= capacity
+    gains = np.maximum(values, 0, dtype=np.float64) * fits
+    density = gains / np.maximum(weights, 1)
+    order, rows = np.argsort(-density, axis=1), np.arange(len(values))[:, None]
+    taken = weights[order].cumsum(1) <= capacity
+    price = np.max(density[rows, order] * ~taken, 1, keepdims=True, initial=0)
+    greedy = (gains[rows, order] * taken).sum(1, keepdims=True)
+    profits = gains - price * weights
+    bound = price * capacity + np.maximum(profits, 0).sum(1, keepdims=True) + np.minimum(profits, 0)
+    return np.asarray(fits & (bound >= greedy * (1 - 1e-9)))
 
 
 def _solve(values: Array, weights: list[int], capacity: int) -> Array:
@@ -67,7 +87,7 @@ def _solve(values: Array, weights: list[int], capacity: int) -> Array:
         low = max(weight, capacity - later)
         without = best[:, low:]
         within = np.add(best[:, low - weight : size - weight], value, out=spare[:, low:])
-        helps.append((low, within > without))
+        helps.append((low, (within > without).data))  # a memoryview gives single cells sooner
         np.maximum(without, within, out=without)
 
     chosen = np.zeros(values.shape, bool)
