@@ -13,8 +13,8 @@ from benchmarks.timing import report, seconds
 from vsbench import Array, Context
 from vsbench.compute import dtype_of
 from vsbench.io.arrays import unit_length
+from vsbench.media import SENTENCE_MODEL
 from vsbench.media.sentences import SentenceModel
-from vsbench.workflows.extract_captions import SENTENCE_MODEL
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

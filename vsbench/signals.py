@@ -14,6 +14,12 @@ def unit_range(values: Array) -> Array:
     return np.asarray((values - values.min()) / span) if span > 1e-5 else np.full(len(values), 0.5)
 
 
+def standardised(values: Array) -> Array:
+    """With mean 0 and SD 1. Values that differ only by rounding all become 0."""
+    spread = values.std()
+    return np.asarray((values - values.mean()) / spread if spread > 1e-6 else 0 * values)
+
+
 def distance_from_ends(video: Video) -> Array:
     """(steps,) steps to the nearer end of the video."""
     steps = np.arange(video.steps)

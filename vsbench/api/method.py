@@ -119,13 +119,13 @@ class Method:
         if not self.trains and (self.supervised or self.load or self.select != Rule()):
             raise ValueError(f"{self.name} doesn't train, so it takes no `supervised`, `load` or `select`")
 
-    def inputs_from[T](self, given: Mapping[str, T]) -> dict[str, T]:
+    def inputs_from[T](self, given: Mapping[str, T], options: Mapping[str, str] = INPUTS) -> dict[str, T]:
         """Those of the given raw inputs that the method gets. It refuses to go without one that it needs."""
         found = {}
         for choices in (each.split("|") for each in self.inputs):
             if not (name := next((each for each in choices if each in given), None)):
-                options = " or ".join(INPUTS[each] for each in choices)
-                raise UserError(f"{self.name} needs {' or '.join(choices)}. Add {options}.")
+                remedy = " or ".join(options[each] for each in choices)
+                raise UserError(f"{self.name} needs {' or '.join(choices)}. Add {remedy}.")
             found[name] = given[name]
         return dict(sorted(found.items()))
 

@@ -45,7 +45,9 @@ def extract(
         ),
     ] = None,
     like: Annotated[Path | None, Option(help="Keep this annotated file's picks, shots and labels")] = None,
-    shots: Annotated[str, Option(help="How many shots: rate (one per 5 s), penalty or a number")] = "rate",
+    shots: Annotated[
+        str, Option(help="How many shots: auto, rate (one per 5 s), penalty or a number")
+    ] = "auto",
     device: Device = "auto",
     precision: Precision = "auto",
 ) -> None:

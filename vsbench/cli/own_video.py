@@ -3,10 +3,12 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from vsbench.cli.options import Captions, Device, Precision, Settings, Streams, Videos, pairs
-from vsbench.media import DEFAULT_BACKBONE, DEFAULT_METHOD
+from vsbench.io.errors import JobsFailed, warn
+from vsbench.media import DEFAULT_BACKBONE, DEFAULT_BUDGET, DEFAULT_METHOD
+from vsbench.speech import DEFAULT_SPEECH_MODEL
 
 
 def train(
@@ -44,18 +46,34 @@ def train(
 
 
 def summarize(
-    video: Annotated[Path, Argument(help="A video file")],
+    video: Annotated[Path, Argument(help="A video file, or a folder of them")],
     out: Annotated[
-        list[Path], Option(help="An .mp4 summary, a .json of shots or a .png storyboard; repeatable")
+        list[Path],
+        Option(
+            help="An .mp4 summary, its .srt subtitles, a .json of shots or a .png storyboard; repeatable. "
+            "For a folder of videos: a folder, or a pattern such as out/{name}.srt"
+        ),
     ],
+    query: Annotated[str, Option(help="What the summary should be about", show_default=False)] = "",
+    transcript: Annotated[
+        Path | None, Option(help="What is said, as SRT, WebVTT, ASS or Whisper's JSON, in place of Whisper")
+    ] = None,
+    speech: Annotated[bool, Option(help="Summarize a talk by what is said")] = True,
+    speech_model: Annotated[str, Option(help="A Whisper model's name or folder")] = DEFAULT_SPEECH_MODEL,
     method: Annotated[
         str | None, Option(help=f"Fit this on the video itself [default: {DEFAULT_METHOD}]")
     ] = None,
     model: Annotated[Path | None, Option(help="A model from `vsbench train` or `export`")] = None,
+    captions: Captions = None,
+    streams: Streams = None,
     backbone: Annotated[
         str | None, Option(help=f"A timm model, or googlenet [default: {DEFAULT_BACKBONE}]")
     ] = None,
-    budget: Annotated[float, Option(help="The most of the video that the summary may take")] = 0.15,
+    budget: Annotated[
+        float | None,
+        Option(help=f"The most of the video that the summary may take [default: {DEFAULT_BUDGET}]"),
+    ] = None,
+    seconds: Annotated[float | None, Option(help="The most that it may last, in place of --budget")] = None,
     selection: Annotated[
         str, Option(help="watchable, or benchmark for the evaluator's knapsack over whole shots")
     ] = "watchable",
@@ -66,26 +84,38 @@ def summarize(
     device: Device = "auto",
     precision: Precision = "auto",
 ) -> None:
-    """Summarize a video file."""
+    """Summarize a video file, or each video in a folder."""
     from vsbench.cli.bars import terminal_monitor
     from vsbench.workflows.summarize import summarize
 
-    summary = summarize(
-        video,
-        out,
-        method=method,
-        model=model,
-        backbone=backbone,
-        budget=budget,
-        selection=selection,
-        shots=shots,
-        settings=pairs("--set", settings),
-        device=device,
-        precision=precision,
-        monitor=terminal_monitor(),
-    )
-    kept = sum(end - start for start, end in summary.spans)
-    pieces = f"{len(summary.spans)} piece{'s' * (len(summary.spans) != 1)}"
-    print(
-        f"Kept {kept:.1f} s of {summary.clip.duration:.1f} s, in {pieces}. Wrote {', '.join(map(str, out))}"
-    )
+    try:
+        made = summarize(
+            video,
+            out,
+            query=query,
+            transcript=transcript,
+            speech=speech,
+            speech_model=speech_model,
+            method=method,
+            model=model,
+            captions=captions,
+            streams=pairs("--stream", streams),
+            backbone=backbone,
+            budget=budget,
+            seconds=seconds,
+            selection=selection,
+            shots=shots,
+            settings=pairs("--set", settings),
+            device=device,
+            precision=precision,
+            monitor=terminal_monitor(),
+        )
+    except JobsFailed as failed:
+        warn(str(failed))
+        raise Exit(1) from None
+    if isinstance(made, dict):
+        print(f"Summarized {len(made)} video{'s' * (len(made) != 1)}.")
+        return
+    kept = sum(end - start for start, end in made.spans)
+    pieces = f"{len(made.spans)} piece{'s' * (len(made.spans) != 1)}"
+    print(f"Kept {kept:.1f} s of {made.clip.duration:.1f} s, in {pieces}. Wrote {', '.join(map(str, out))}")

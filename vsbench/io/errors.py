@@ -7,8 +7,9 @@ from difflib import get_close_matches
 from importlib.util import find_spec
 
 EXTRAS = {
-    "video": ("av", "timm", "torchvision", "transformers"),
+    "video": ("av", "pysubs2", "timm", "torchvision", "transformers"),
     "captions": ("sentence_transformers", "sentencepiece"),
+    "speech": ("faster_whisper", "sentence_transformers"),
     "slurm": ("submitit",),
     "tensorboard": ("tensorboard",),
 }
@@ -36,6 +37,10 @@ def not_among(owner: object, kind: str, name: object, there: Iterable[object]) -
     more = f", and {len(names) - MOST_LISTED} more" * (len(names) > MOST_LISTED)
     listed = ", ".join(names[:MOST_LISTED]) + more
     return UserError(f"{owner} has no {kind} {name!r}. Its {kind}s are: {listed or 'none'}.")
+
+
+def has_extra(extra: str) -> bool:
+    return all(map(find_spec, EXTRAS[extra]))
 
 
 def require_extra(extra: str, *modules: str, project: str = "vsbench") -> None:

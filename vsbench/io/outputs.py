@@ -9,6 +9,7 @@ from vsbench.io.errors import UserError
 _HEAD = 2**17
 _STORED = ("jobs", "requests", "reads", "weights", "stages", "running", "failures", "logs", "slurm", "cache")
 """The folders within a runs folder."""
+SUBTITLES_END = "\n" * 7
 Test = Callable[[Path], object]
 
 
@@ -55,6 +56,11 @@ def _is_figure(path: Path) -> object:
     return b"matplotlib" in path.read_bytes().lower()
 
 
+def _is_our_subtitles(path: Path) -> bool:
+    """SRT has no place for a mark but its end. A video's own transcript must never be replaced."""
+    return path.read_bytes().endswith(SUBTITLES_END.encode())
+
+
 _DOCUMENTS = {
     ".md": _holds(rb"^(### [^\n]*\n\s*\| \\?# |\| Method \|[^\n]*<br>)"),
     ".tex": _holds(rb"^% Compile this file by itself"),
@@ -79,6 +85,7 @@ KINDS: dict[str, dict[str, Test]] = {
     "a summary": {
         ".mp4": _holds(rb"^.{4}ftyp"),
         ".json": _holds(rb'^\{\s*"video":.*"n_frames":'),
+        ".srt": _is_our_subtitles,
         **_PICTURES,
     },
     "features from videos": dict.fromkeys((".h5", ".hdf5"), _has_attribute("source", in_groups=True)),

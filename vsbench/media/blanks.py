@@ -6,7 +6,8 @@ from vsbench.io.arrays import Array
 from vsbench.media.scan import BLEND_SECONDS, Scan
 
 _LEAST_CONTRAST = 2
-_LEAST_LIT = 0.02
+_LEAST_LIT = 0.002
+"""A line of white text on a black slide lights more of the picture than this."""
 _FADE_RATE = 0.08
 """A fade changes the picture's strength by at least this share of itself in a second."""
 _FADE_DEPTH = 0.4

@@ -14,17 +14,19 @@ from vsbench.summarization.shots import shots_from_cuts
 _SHARPNESS = 3
 """A cut changes the picture this many times as much as the frames around it do."""
 _LEAST_CHANGE = 2
+NEW_SLIDE = 0.5
+"""One slide of text differs from the next by little more than this."""
 _NEW_SCENE = 0.4
 """Times the picture's contrast. A smaller jump may be a sudden move, or a new line on a slide."""
 _AROUND = 4
 
 
-def sharp_changes(scan: Scan, progress: Progress) -> Array:
+def sharp_changes(scan: Scan, progress: Progress, at_least: float = _LEAST_CHANGE) -> Array:
     """(frames,) how much each frame differs from the one before, if that stands out, and otherwise 0."""
     numbers, change = scan.numbers, scan.samples["change"]
     gaps = np.diff(numbers, prepend=numbers[0] - 1)
     usual = np.median(sliding_window_view(np.pad(change / gaps, _AROUND, "reflect"), 2 * _AROUND + 1), 1)
-    least = np.maximum(_LEAST_CHANGE, _SHARPNESS * usual)
+    least = np.maximum(at_least, _SHARPNESS * usual)
     sharp = np.zeros(scan.clip.n_frames)
     sharp[numbers] = np.where((gaps == 1) & (change > least), change, 0)
 

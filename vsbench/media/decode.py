@@ -15,7 +15,7 @@ from PIL import Image
 
 from vsbench.api.context import Progress
 from vsbench.io.arrays import Array
-from vsbench.io.errors import UserError
+from vsbench.io.errors import UserError, warn
 from vsbench.media.containers import opened, packets
 from vsbench.media.display import Size, ordinary_colours, rgb_chain, shown_size
 from vsbench.media.filters import filtered
@@ -24,8 +24,10 @@ STEPS_PER_SECOND = 2
 ROUNDING = 0.002
 """Seconds. Some containers round their stamps to a millisecond."""
 _EPSILON = 1e-6
-_COUNTED = ("avi", "mpeg")
-"""AVI's stamps are in decoding order, and MPEG-PS stamps only some frames, so their frames are counted."""
+_COUNTED = ("avi", "mpeg", "h264", "hevc")
+"""Their frames are counted: AVI stamps in decoding order, MPEG-PS only some frames, and bare streams none."""
+_JOIN = 3
+"""Where two MPEG-TS recordings are joined, FFmpeg calls one of this many frames before the join corrupt."""
 
 Numbers = Sequence[int] | Array
 Watcher = Callable[[int, av.VideoFrame], None]
@@ -58,10 +60,12 @@ class Clip:
         with opened(path) as container:
             stream, counted = _picture_stream(path, container), container.format.name in _COUNTED
             stamps, keyframes, last, end, lag = array("q"), array("q"), 0, 0.0, 0
+            in_ts, suspects = container.format.name == "mpegts", list[int]()
             for packet in packets(container):
                 ours = packet.stream_index == stream.index
-                if packet.is_corrupt:
-                    raise UserError(f"{path} is truncated or damaged.")
+                if ours and in_ts and packet.is_keyframe:
+                    suspects = [each for each in suspects if len(stamps) - each > _JOIN]
+                suspects += [len(stamps)] * (packet.is_corrupt and (ours or not in_ts))
                 stamp = packet.dts if packet.pts is None else packet.pts
                 if counted and ours:
                     if not stamps and packet.dts is not None:
@@ -77,6 +81,10 @@ class Clip:
                         keyframes.append(stamp)
                     if not len(stamps) % 5000:
                         progress("finding frames", len(stamps), None, {})
+            if suspects:
+                raise UserError(f"{path} is truncated or damaged.")
+            if in_ts and all(container.size % size for size in (188, 192, 204)):
+                warn(f"{path} ends early, in the middle of a packet. What there is of it is used.")
             order = np.unique(stamps)
             if len(order) < 2 or not stream.time_base or container.format.name == "tty":
                 raise UserError(f"{path} is not a video: it has no sequence of timed frames.")
@@ -190,7 +198,8 @@ class Clip:
         self, wanted: Numbers, size: Size | None = None, watch: Watcher | None = None
     ) -> Iterator[Array]:
         """These frames as (height, width, 3) RGB, squeezed to `size` (width, height) if given."""
-        return map(ordinary_colours, self.shown(wanted, partial(rgb_chain, size=size or self.size), watch))
+        chain = partial(rgb_chain, size=size or self.size, first=self.first_frame)
+        return map(ordinary_colours, self.shown(wanted, chain, watch))
 
     def stills(self, times: Array, size: Size | None = None) -> list[Image.Image]:
         numbers, places = np.unique(self.frame_at(np.asarray(times)), return_inverse=True)

@@ -53,19 +53,30 @@ def _is_rgb(frame: av.VideoFrame) -> bool:
     return frame.format.is_rgb or frame.format.has_palette
 
 
-def _shown(frame: av.VideoFrame, size: Size, scaling: str, pixels: str) -> list[str]:
+def _inside(size: Size, frame: av.VideoFrame, first: av.VideoFrame) -> Size:
+    """The part of `size` that a frame fills. It is less where a stream changes its shape midway."""
+    own, usual = (shown_size(each, Fraction(1)) for each in (frame, first))
+    wider = own[0] / own[1] * usual[1] / usual[0]
+    if own[1] == usual[1] or abs(wider - 1) < 0.02:  # broadcasts change their width, and keep their shape
+        return size
+    return max(2, int(size[0] * min(wider, 1)) // 2 * 2), max(2, int(size[1] / max(wider, 1)) // 2 * 2)
+
+
+def _shown(frame: av.VideoFrame, first: av.VideoFrame, size: Size, scaling: str, pixels: str) -> list[str]:
     """Deinterlace, scale and convert, and only then turn the picture, which is often smaller by then."""
     swap, mirror, flip = _orientation(frame)
-    width, height = size[::-1] if swap else size
+    inside = _inside(size, frame, first)
+    width, height = inside[::-1] if swap else inside
     chain = [_buffer(frame), *["bwdif=mode=send_frame"] * frame.interlaced_frame]
     if frame.colorspace == UNTAGGED and not _is_rgb(frame):
         chain.append(f"setparams=colorspace={assumed_matrix((frame.width, frame.height))}")
     chain += [f"scale={width}:{height}:{scaling}", f"format={pixels}"]
-    return chain + ["transpose=cclock_flip"] * swap + ["hflip"] * mirror + ["vflip"] * flip
+    chain += ["transpose=cclock_flip"] * swap + ["hflip"] * mirror + ["vflip"] * flip
+    return chain + [f"pad={size[0]}:{size[1]}:-1:-1"] * (inside != size)
 
 
-def rgb_chain(frame: av.VideoFrame, size: Size, scaler: str = "area") -> list[str]:
-    return _shown(frame, size, f"flags={scaler}", "rgb24")
+def rgb_chain(frame: av.VideoFrame, size: Size, first: av.VideoFrame) -> list[str]:
+    return _shown(frame, first, size, "flags=area", "rgb24")
 
 
 def encoder_chain(frame: av.VideoFrame, size: Size, first: av.VideoFrame) -> list[str]:
@@ -77,7 +88,7 @@ def encoder_chain(frame: av.VideoFrame, size: Size, first: av.VideoFrame) -> lis
     elif matrix in (RGB, UNTAGGED):
         matrix = assumed_matrix((first.width, first.height))
     scaling = f"flags=bicubic:out_color_matrix={matrix}:out_range={'pc' if full else 'tv'}"
-    chain = _shown(frame, size, scaling, "yuv420p10le" if deep else "yuv420p")
+    chain = _shown(frame, first, size, scaling, "yuv420p10le" if deep else "yuv420p")
     untagged = first.colorspace == UNTAGGED and not _is_rgb(first) and matrix == assumed_matrix(size)
     return chain + ["setparams=colorspace=unknown"] * untagged
 

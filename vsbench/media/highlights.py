@@ -1,5 +1,6 @@
 """Chooses the parts of a clip that its summary keeps."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -27,6 +28,17 @@ class Summary:
     selection: str
     spans: Spans
     """The start and end of each piece that is kept, in seconds."""
+    sentences: Sequence[tuple[float, float, str]] = ()
+    """The start, end and text of all that is said, if the video was listened to."""
+
+    def kept_sentences(self) -> list[tuple[float, float, str]]:
+        """Those that the summary holds, in whole or in part, with their times in the summary."""
+        found, elapsed = [], 0.0
+        for first, last in self.spans:
+            inside = ((max(a, first), min(b, last), text) for a, b, text in self.sentences)
+            found += [(a - first + elapsed, b - first + elapsed, text) for a, b, text in inside if a < b]
+            elapsed += last - first
+        return found
 
     @cached_property
     def parts(self) -> Array:
@@ -61,6 +73,15 @@ class Summary:
                     "chosen": share > 0,
                 }
                 for (a, b), score, share in zip(shots.tolist(), means.tolist(), shares.tolist(), strict=True)
+            ],
+            "sentences": [
+                {
+                    "start": round(start, 3),
+                    "end": round(end, 3),
+                    "text": text,
+                    "chosen": any(start < last and first < end for first, last in self.spans),
+                }
+                for start, end, text in self.sentences
             ],
             "steps": {"times": times[self.video.picks].tolist(), "scores": self.scores.tolist()},
         }

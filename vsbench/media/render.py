@@ -11,10 +11,9 @@ import av
 import numpy as np
 
 from vsbench.api.context import Progress
-from vsbench.media.containers import opened
 from vsbench.media.display import encoder_chain
 from vsbench.media.highlights import Summary
-from vsbench.media.sound import RATE, summary_sound
+from vsbench.media.sound import RATE, has_sound, summary_sound
 
 TICK = Fraction(1, 90_000)
 _X264 = {"crf": "22", "preset": "superfast", "bf": "0"}
@@ -46,13 +45,11 @@ def _describe(encoder: av.VideoCodecContext, frame: av.VideoFrame) -> None:
 
 def render(summary: Summary, path: Path, progress: Progress) -> None:
     clip = summary.clip
-    with opened(clip.path) as container:
-        has_sound = bool(container.streams.audio)
     with av.open(str(path), "w", "mp4", container_options={"movflags": "+faststart"}) as out:
         rate = Fraction(clip.n_frames / clip.duration).limit_denominator(1001)
         video = out.add_stream("libx264", rate, dict(_X264), time_base=TICK)
         assert isinstance(video, av.VideoStream)
-        audio = out.add_stream("aac", RATE, layout="stereo") if has_sound else None
+        audio = out.add_stream("aac", RATE, layout="stereo") if has_sound(clip) else None
         durations: dict[int | None, int] = {}
 
         def write(packets: list[Any]) -> None:

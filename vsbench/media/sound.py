@@ -1,4 +1,4 @@
-"""Cuts a summary's sound out of its video."""
+"""Reads a video's sound: the pieces that a summary keeps, or all of it for finding speech."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -13,7 +13,7 @@ from vsbench.media.containers import opened, packets
 from vsbench.media.decode import Clip
 from vsbench.media.filters import filtered
 
-RATE = 48_000
+RATE, MONO_RATE = 48_000, 16_000
 FADE = RATE // 50
 """Samples over which each piece fades in and out, so that no cut clicks."""
 _CHUNK = RATE // 4
@@ -84,3 +84,15 @@ def summary_sound(clip: Clip, spans: Sequence[tuple[float, float]]) -> Iterator[
         for frame in filtered(piece(round(start * RATE), samples), partial(_faded, samples=samples)):
             frame.pts, written = written, written + frame.samples
             yield frame
+
+
+def has_sound(clip: Clip) -> bool:
+    with opened(clip.path) as container:
+        return bool(container.streams.audio)
+
+
+def mono_sound(clip: Clip) -> Iterator[Array]:
+    """All of the clip's sound as float32 at MONO_RATE, a moment at a time, in step with its picture."""
+    mono = f"aformat=sample_fmts=flt:sample_rates={MONO_RATE}:channel_layouts=mono"
+    for frame in filtered(summary_sound(clip, [(0, clip.duration)]), lambda each: [_buffer(each), mono]):
+        yield frame.to_ndarray()[0]

@@ -1,6 +1,7 @@
-"""Draws a summary: a picture from each piece, with its time, above the score curve."""
+"""Draws a summary: a picture from each shot that it keeps, with its time, above the score curve."""
 
 import math
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,8 @@ from vsbench.api.context import Progress
 from vsbench.media.highlights import Summary
 
 _DPI = 110
+_SLIVER = 0.25
+"""Seconds. Less of a shot than this gets no picture of its own."""
 # In pixels.
 _WIDTH, _TALLEST, _MARGIN, _CAPTION, _CURVE = 1320, 330, 5, 26, 280
 
@@ -23,8 +26,19 @@ def clock(seconds: float, decimals: int = 1) -> str:
     return f"{start}:{rest:0{2 + bool(decimals) + decimals}.{decimals}f}"
 
 
+def _by_shot(summary: Summary) -> list[tuple[float, float]]:
+    """The pieces, divided where a shot starts."""
+    starts, found = summary.clip.times[summary.video.shots[:, 0]], list[tuple[float, float]]()
+    for start, end in summary.spans:
+        found += pairwise(
+            [start, *starts[(starts > start + _SLIVER) & (starts < end - _SLIVER)].tolist(), end]
+        )
+    return found
+
+
 def storyboard(summary: Summary, path: Path, progress: Progress) -> None:
-    clip, count = summary.clip, len(summary.spans)
+    clip, spans = summary.clip, _by_shot(summary)
+    count = len(spans)
     across = min(count, 4 if count <= 12 else 6 if count <= 36 else 8)
     column = _WIDTH // across
     scale = min((column - 2 * _MARGIN) / clip.size[0], _TALLEST / clip.size[1])
@@ -33,8 +47,8 @@ def storyboard(summary: Summary, path: Path, progress: Progress) -> None:
     tall = math.ceil(count / across) * row + _CURVE
 
     figure = Figure((_WIDTH / _DPI, tall / _DPI), _DPI)
-    pictures = clip.pictures(summary.parts.sum(1) // 2, (width, height))
-    for index, (picture, (start, end)) in enumerate(zip(pictures, summary.spans, strict=True)):
+    pictures = clip.pictures(clip.frame_at(np.mean(spans, 1)), (width, height))
+    for index, (picture, (start, end)) in enumerate(zip(pictures, spans, strict=True)):
         middle, bottom = (index % across + 0.5) * column, tall - (index // across + 1) * row
         figure.figimage(picture, int(middle - width / 2), bottom)
         caption, place = f"{clock(start)} to {clock(end)}", (middle / _WIDTH, (bottom + height + 5) / tall)

@@ -57,7 +57,7 @@ def extract(
     captions: Location | None = None,
     backbone: str | None = None,
     like: Location | None = None,
-    shots: str | int = "rate",
+    shots: str | int = "auto",
     device: str = "auto",
     precision: str = "auto",
     monitor: Monitor | None = None,
@@ -92,7 +92,9 @@ def extract(
     for number, file in enumerate(files, 1):
         say(f"{number}/{len(files)} {file}")
         readable = file.is_file() and os.access(file, os.R_OK)
-        source = digest([readable and file_digest(file), name, annotated.digest if annotated else shots])
+        # The two rules differ only for short clips, so a video that has either is not redone.
+        rule = annotated.digest if annotated else shots.replace("auto", "rate")
+        source = digest([readable and file_digest(file), name, rule])
         if (earlier := finished.get(source)) and earlier.path == path_hash(file):
             found[source] = file
             continue

@@ -16,6 +16,7 @@ from vsbench.io.files import Location, atomic_path, digest, file_version, write_
 from vsbench.io.hdf5 import open_hdf5
 from vsbench.io.npz import read_npz
 from vsbench.io.outputs import check_output
+from vsbench.media import SENTENCE_MODEL
 from vsbench.summarization.datasets.captions import captions_in, read_captions
 from vsbench.summarization.datasets.features import VideoFile
 from vsbench.summarization.datasets.fields import field_names
@@ -24,7 +25,6 @@ from vsbench.summarization.datasets.origins import HDF5_SUFFIXES
 from vsbench.summarization.datasets.tvsum_annotations import match_annotations, read_annotations
 from vsbench.summarization.inputs import open_videos
 
-SENTENCE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 VIDEOS_AT_ONCE = 16
 
 

@@ -10,11 +10,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from vsbench import Array
 from vsbench.io.arrays import unit_length
-
-
-def standardised(values: Array) -> Array:
-    spread = values.std()
-    return np.asarray((values - values.mean()) / spread if spread > 1e-6 else 0 * values)
+from vsbench.signals import standardised
 
 
 def scene_clock(captions: Array) -> Array:

@@ -12,7 +12,9 @@ from vsbench_tcr.config import LIBRARIES
 def title(
     video: Annotated[Path, Argument(help="A video file")],
     model: Annotated[Path, Option(help="A model from `vsbench train tcr` or `bert2bert`")],
-    transcript: Annotated[Path | None, Option(help="An SRT, WebVTT or plain text file")] = None,
+    transcript: Annotated[
+        Path | None, Option(help="An SRT, WebVTT, ASS, Whisper's JSON or text file")
+    ] = None,
     cover: Annotated[Path | None, Option(help="Where to save the cover, as .jpg or .png")] = None,
 ) -> None:
     """Write a title for a video, and pick its cover."""

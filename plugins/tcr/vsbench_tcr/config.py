@@ -7,7 +7,7 @@ from typing import Any, Literal
 from vsbench import setting
 
 TINY = "tiny"
-LIBRARIES = ("transformers", "rouge_score", "pysubs2", "regex", "webvtt")
+LIBRARIES = ("transformers", "rouge_score", "regex")
 """What the titles extra installs."""
 PAPER = {"title_position": "after-source", "frame_score": "ranks", "keep_rounds": "all"}
 FrameScore = Literal["attention", "ranks"]

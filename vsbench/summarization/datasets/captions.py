@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from vsbench.io.errors import UserError, user_errors
 from vsbench.io.files import read_text, without_repeats
 from vsbench.io.json_lines import read_json_lines
-from vsbench.summarization.datasets.features import VideoFile
+from vsbench.summarization.datasets.features import Videos
 from vsbench.summarization.datasets.identity import Evidence
 
 
@@ -52,7 +52,7 @@ def captions_in(path: Path) -> dict[str, tuple[str, ...]]:
 
 
 def read_captions(
-    path: Path, source: VideoFile, keys: Iterable[str], numbering: str | None = None
+    path: Path, source: Videos, keys: Iterable[str], numbering: str | None = None
 ) -> dict[str, tuple[str, ...]]:
     """The captions of these videos of `source`."""
     entries = captions_in(path)

@@ -17,11 +17,17 @@ from vsbench.summarization.datasets.scan import scaled, scan
 
 
 @dataclass(frozen=True)
-class VideoFile:
+class Videos:
+    """What captions and streams are matched against."""
+
     path: Path
-    version: Version
     index: VideoIndex
     videos: dict[str, Video]
+
+
+@dataclass(frozen=True)
+class VideoFile(Videos):
+    version: Version
     lacks: dict[str, list[str]]
     """For videos that can only train, the fields that they would need to be tested."""
     problems: list[str]
@@ -86,9 +92,9 @@ def _read_groups(version: Version, stream: bool) -> VideoFile:
     )
     return VideoFile(
         path,
-        version,
         index,
         videos,
+        version,
         found.lacks,
         found.problems,
         found.backbone,

@@ -10,11 +10,11 @@ from vsbench.api.task import Stream
 from vsbench.io.arrays import Array, LazyArray
 from vsbench.io.errors import UserError
 from vsbench.io.files import digest
-from vsbench.summarization.datasets.features import VideoFile, raise_problems, read_videos
+from vsbench.summarization.datasets.features import Videos, raise_problems, read_videos
 
 
 def read_stream(
-    path: Path, source: VideoFile, keys: Iterable[str], numbering: str | None
+    path: Path, source: Videos, keys: Iterable[str], numbering: str | None
 ) -> tuple[dict[str, Array | LazyArray], Stream, str | None]:
     """The (steps, dim) array for each of these videos, and the stream's description and backbone."""
     stream = read_videos(path, stream=True)

@@ -1,0 +1,1 @@
+"""The parts of `vsbench summarize`. They need the video extra."""
