@@ -2,15 +2,21 @@ import importlib
 import os
 import sys
 import textwrap
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import submitit  # noqa: F401  (loaded later, it closes other log handlers and the captured stream)
 from hypothesis import settings
 
+from groups import standard_groups, write_groups
 from vsbench.cli import main
 from vsbench.core import registry
+from vsbench.summarization.datasets.catalog import CATALOG
 from vsbench.summarization.datasets.demo import write_demo
+from vsbench.summarization.datasets.labels import LabelReader
+from vsbench.summarization.datasets.standard import hashes_of
+from vsbench.summarization.inputs import open_videos
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -95,6 +101,21 @@ def own(tmp_path):
     write_demo(tmp_path / "own.h5", videos=6, shots=14, dim=8)
     (tmp_path / "own.toml").write_text('data = "own.h5"\nfolds = 2\nseeds = 2\n')
     return tmp_path / "own.toml"
+
+
+@pytest.fixture
+def standard(monkeypatch):
+    """Writes DATASET.h5 with synthetic videos, which then count as that dataset's standard ones."""
+
+    def write(dataset):
+        source = open_videos(write_groups(f"{dataset}.h5", groups := standard_groups(dataset)), dataset)
+        videos = CATALOG[dataset].videos
+        for key, labels in LabelReader(source).read(groups):
+            hashes = hashes_of(source.videos[key], labels, videos[key].frames)[:2]
+            monkeypatch.setitem(videos, key, replace(videos[key], hashes=hashes))
+        return groups
+
+    return write
 
 
 @pytest.fixture

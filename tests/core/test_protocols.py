@@ -132,7 +132,7 @@ def test_a_split_that_trains_on_several_files(refused, own):
         {"train_keys": ["d/ovp.h5/video_3", "d/ovp.h5/video_1"], "test_keys": ["d/own.h5/video_1"]},
     ]
     Path("aug.json").write_text(json.dumps(splits))
-    command = ["run", "constant", "--protocol", own, "--splits", "aug.json"]
+    command = ["run", "contrastive", "--protocol", own, "--splits", "aug.json"]
     assert "ovp.h5, YouTube" in refused(*command)
     write_demo(Path("youtube_pool5.h5"), videos=1, dim=8, seed=1)
     write_demo(Path("ovp.h5"), videos=2, dim=8, seed=2)

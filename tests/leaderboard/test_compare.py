@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 
 import vsbench
-from groups import standard_groups, write_groups
 from vsbench.store.folder import Store
 from vsbench.summarization.datasets.demo import write_demo
 
@@ -89,8 +88,8 @@ def test_two_rows_get_a_paired_difference(cli, own):
     assert videos.f_score.mean() == pytest.approx(table.f_score["contrastive"])
 
 
-def test_published_rows_are_marked_and_unranked(cli):
-    write_groups(Path("tvsum.h5"), standard_groups("tvsum"))
+def test_published_rows_are_marked_and_unranked(cli, standard):
+    standard("tvsum")
     command = ["compare", "human", "--data", "tvsum.h5", "--published", "--protocol"]
     assert "TR-SUM (quoted)" in cli(*command, "tvsum-5fold")[0]
     assert "quoted" not in cli(*command, "tvsum-dev")[0]

@@ -135,7 +135,7 @@ def test_annotations_beside_the_file(cli, refused, own):
             for row in group["user_scores"]
         ]
     edit(None, user_scores=None)
-    assert "ydata-tvsum50.mat" in cli("compare")[0]
+    assert "Add `user_scores` to own.h5" in " ".join(cli("compare", "constant")[0].split())
     assert np.isnan(figures(own)[0, 2:]).all()
 
     beside = Path("ydata-tvsum50-anno.tsv")

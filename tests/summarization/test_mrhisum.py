@@ -84,8 +84,6 @@ def test_labels_alone_and_triplesumm_s_files_give_the_same_figures(data, groups)
 
 
 def test_its_paper_is_quoted_only_beside_a_split_of_the_authors_size(data, monkeypatch):
-    with h5py.File(data, "a") as file:
-        del file.attrs["synthetic"]
     quoted = {"protocol": "mrhisum", "data": data, "published": True}
     assert "NOT STANDARD" in vsbench.compare("early", runs="small", **quoted).table.item()
     monkeypatch.setattr(judge, "MRHISUM_SPLIT", (4, 2, 2))

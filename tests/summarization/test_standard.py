@@ -1,30 +1,20 @@
 """A table has a standard protocol's plain name, and quoted rows, only with its shots, labels and rules."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import vsbench
-from groups import longer, standard_groups, write_groups
+from groups import longer, write_groups
 from vsbench import UserError
 from vsbench.core.benchmark import open_benchmark
-from vsbench.summarization.datasets.catalog import CATALOG
-from vsbench.summarization.datasets.labels import LabelReader
-from vsbench.summarization.datasets.standard import hashes_of
-from vsbench.summarization.inputs import open_videos
 
 
 @pytest.fixture
-def groups(monkeypatch):
-    """Synthetic videos, which stand in for SumMe's standard ones."""
-    source = open_videos(write_groups("summe.h5", groups := standard_groups("summe")), "summe")
-    videos = CATALOG["summe"].videos
-    for key, labels in LabelReader(source).read(groups):
-        hashes = hashes_of(source.videos[key], labels, videos[key].frames)[:2]
-        monkeypatch.setitem(videos, key, replace(videos[key], hashes=hashes))
+def groups(standard):
+    groups = standard("summe")
     np.savez("scores.npz", **{key: each["features"][:, 0] for key, each in groups.items()})
     return groups
 

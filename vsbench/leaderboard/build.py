@@ -81,7 +81,7 @@ def _table(group: Group, names: Sequence[str], versions: CodeVersions, published
     rows = [row_of(each, group.scorer) for each in _wanted(entries, names, group.protocol)]
     if group.scorer and (not names or "human" in names):
         rows += filter(None, [human_row(group.scorer, group.folds)])
-    standard = published and not (group.departures or group.synthetic)
+    standard = published and not group.departures
     quoted = [quoted_row(**each) for each in group.task.published(group.protocol)] if standard else []
     table = Table.of(group, ranked(rows + quoted, group.task))
     if not len(set(names)) == len(names) == 2:

@@ -30,9 +30,7 @@ CHATTER = (
     "The exits, toilets and parking are outside.",
     "Yeah, right, I think that's fine.",
 )
-"""What people say in any talk, whatever it is about."""
-_LIKE_CHATTER = 0.3
-"""A sentence is chatter if it has this cosine with one of those, and is nearer to it than to the topic."""
+"""What people say in any talk. A sentence that is nearer to one than to the topic is chatter."""
 _SIGNPOST = re.compile(
     r"\b(main|key|central|most important) (result|finding|point|idea|message|conclusion|lesson|thing)"
     r"|\b(in conclusion|to conclude|in summary|to sum up|to summari[sz]e|take-?(away|home)|bottom line)"
@@ -62,11 +60,10 @@ def importance(sentences: Sequence[str], query: str, embed: Embed) -> Importance
     vectors, chatter = embed(model, sentences), embed(model, CHATTER)
     like_chatter, words = (vectors @ chatter.T).max(1), np.array([len(each.split()) for each in sentences])
 
-    # The topic is the talk's mean, in which chatter counts for little, less what any talk would have.
-    topic, usual = unit_length(
-        np.stack([words * np.exp(-standardised(like_chatter)) @ vectors, chatter.mean(0)])
-    )
-    relevance = on_topic = vectors @ unit_length((topic - topic @ usual * usual)[None])[0]
+    # The topic is the other sentences' mean, with little weight on chatter, less what any talk would have.
+    weighted = (words * np.exp(-standardised(like_chatter)))[:, None] * vectors
+    others, usual = weighted.sum(0) - weighted, unit_length(chatter.mean(0)[None])
+    relevance = on_topic = np.einsum("ij,ij->i", vectors, unit_length(others - others @ usual.T * usual))
     # A field's terms are long words, and the sentences that carry the content are full of them.
     terms = np.array([len({*re.findall(r"\w{7,}", each.casefold())}) for each in sentences]) / np.sqrt(words)
     if query:
@@ -77,6 +74,4 @@ def importance(sentences: Sequence[str], query: str, embed: Embed) -> Importance
             on_topic > np.median(on_topic)
         )
         scores = standardised(on_topic) + standardised(terms) + 2 * signposted
-    return Importance(
-        scores, like_chatter > np.maximum(np.maximum(relevance, on_topic), _LIKE_CHATTER), vectors
-    )
+    return Importance(scores, like_chatter > np.maximum(relevance, on_topic), vectors)
