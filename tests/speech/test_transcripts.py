@@ -36,6 +36,7 @@ FORMS = {
     "whisper.json": json.dumps({"text": "ignored", "segments": SEGMENTS}, indent=1),
     "segments.txt": json.dumps(SEGMENTS),
     "whisper.tsv": f"start\tend\ttext\n1000\t3000\t{FIRST}\n4000\t65000\t{SECOND}\n",
+    "saved again.tsv": f'"text"\t"start"\t"end"\n"{FIRST}"\t1000\t3000\n"{SECOND}"\t4000\t65000\n',
     "printout.txt": f"[00:01.000 --> 00:03.000]  {FIRST}\n[00:04.000 --> 01:05.000]  {SECOND}\n",
     "ours.srt": to_srt([(1, 3, FIRST), (4, 65, SECOND)]),
 }

@@ -83,7 +83,7 @@ class Clip:
                         progress("finding frames", len(stamps), None, {})
             if suspects:
                 raise UserError(f"{path} is truncated or damaged.")
-            if in_ts and all(container.size % size for size in (188, 192, 204)):
+            if in_ts and all(path.stat().st_size % size for size in (188, 192, 204)):
                 warn(f"{path} ends early, in the middle of a packet. What there is of it is used.")
             order = np.unique(stamps)
             if len(order) < 2 or not stream.time_base or container.format.name == "tty":

@@ -39,7 +39,7 @@ def sentences_of(cues: Sequence[Cue]) -> list[Cue]:
     stops = sorted({0, len(whole), *(each.end() for each in _END.finditer(whole))})
     spans = np.array([part for span in pairwise(stops) for part in _divided(*span, ends[:-1], pauses)])
     seconds = np.interp(spans - [0, 1], places, times.ravel()).tolist()
-    return [Cue(*at, whole[first:end].strip()) for at, (first, end) in zip(seconds, spans, strict=True)]
+    return [Cue(a, b, whole[slice(*span)].strip()) for (a, b), span in zip(seconds, spans, strict=True)]
 
 
 def _divided(first: int, end: int, borders: Array, pauses: Array) -> Iterator[tuple[int, int]]:

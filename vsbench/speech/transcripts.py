@@ -47,7 +47,7 @@ def read_cues(path: Path) -> list[Cue]:
     content = read_text(path) + "\n"
     if re.match(r'\s*(\[\s*)?\{\s*"', content) or path.suffix.lower() == ".json":
         cues = _from_json(path, content)
-    elif re.match(r'\W*start\W+end\W+text"?\s*\n', content, re.IGNORECASE):
+    elif {"start", "end"} <= {*re.split(r'["\t,;]', content.lstrip().partition("\n")[0].lower())}:
         cues = _from_table(path, content)
     elif subtitles := _subtitles(path, content):
         cues = _from_subtitles(subtitles.get_text_events())
@@ -75,14 +75,16 @@ def _from_json(path: Path, content: str) -> list[Cue]:
 
 def _from_table(path: Path, content: str) -> list[Cue]:
     """Whisper's TSV, whose times are whole milliseconds."""
+    lines = [(number, line) for number, line in enumerate(content.split("\n"), 1) if line.strip()]
+    (_, names), *rows = ((number, [cell.strip(' "') for cell in line.split("\t")]) for number, line in lines)
     cues = []
-    for number, line in enumerate(content.lstrip().split("\n")[1:], 2):
-        if row := re.fullmatch(r"(\d+)\t(\d+)\t(.*)", line):
-            cues.append(Cue(int(row[1]) / 1000, int(row[2]) / 1000, row[3]))
-        elif line.strip():
+    for number, cells in rows:
+        row = dict(zip(map(str.lower, names), cells, strict=False))
+        if not (row.get("start", "").isdecimal() and row.get("end", "").isdecimal() and "text" in row):
             raise UserError(
                 f"{path}, line {number}: expected two times in milliseconds and a text, with tabs."
             )
+        cues.append(Cue(int(row["start"]) / 1000, int(row["end"]) / 1000, row["text"]))
     return cues
 
 

@@ -74,7 +74,7 @@ def summarize(
         for each in order.outs:
             format_for(each, WRITERS, order.video, order.transcript, *read, kind="a summary")
 
-    opened, query = saved and Model(saved, "summary", device, precision), query.strip()
+    opened, query = Model(saved, "summary", device, precision) if saved else None, query.strip()
     used = opened.method if opened else use_method(method or (QUERY_METHOD if query else DEFAULT_METHOD))
     scorer = Scorer(used, opened, settings or {}, device, precision, query, as_path(captions), files)
     scorer.needs(has_speech=speech)

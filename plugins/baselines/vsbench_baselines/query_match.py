@@ -72,6 +72,7 @@ def fit(train: Sequence[Video], config: QueryMatchConfig, context: Context) -> I
         # Above 0, because the knapsack never takes a shot whose score is negative.
         if not video.captions:
             return np.asarray(1 + gaussian_filter1d(cosines, config.smoothing)) / 2
-        return (1 + unit_range(moment_scores(cosines, steps.float().cpu().numpy(), config.smoothing))) / 2
+        scores = moment_scores(cosines, steps.float().cpu().numpy(), config.smoothing)
+        return np.asarray((1 + unit_range(scores)) / 2)
 
     yield Checkpoint(predict)

@@ -97,7 +97,7 @@ class Summarizer:
         scores = self.scorer(video, extras, progress)
         progress("choosing", 0, 1, {})
         if by_sentences:
-            moments = np.linspace(*np.array([each[:2] for each in speech]).T, 16)
+            moments = np.linspace([each.start for each in speech], [each.end for each in speech], 16)
             values = np.interp(moments, clip.times[picks], scores).mean(0)
             spans = spoken_spans(speech, values, budget * clip.duration)
         else:
