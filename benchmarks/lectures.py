@@ -6,6 +6,7 @@ kept words that lie in summary sentences.
 """
 
 import argparse
+import math
 from functools import cache
 from pathlib import Path
 
@@ -60,7 +61,8 @@ def report(lectures: list[Lecture], embed: Embed) -> None:
         for name, values in rows.items():
             mean, low, high, _ = interval(values, weights := np.ones(len(part)))
             tests = (
-                f"{each} {paired_test(values, rows[each], weights, len(rows)).p_value:.2g}" for each in RIVALS
+                f"{each} {paired_test(values, rows[each], weights, math.comb(len(rows), 2)).p_value:.2g}"
+                for each in RIVALS
             )
             print(
                 f"  {name:<24} {mean:5.1f} ({low:.1f} to {high:.1f})",

@@ -33,9 +33,14 @@ def test_delta_rules():
         (1, 1, 0.5): (55, 0.5),
         (1, 1, 0.9): (50, 0.5),
     }
-    jobs = {Job(id="", seed=s, fold=f, swept=d): scored(*each) for (s, f, d), each in figures.items()}
+    jobs = {
+        Job(id="", seed=s, fold=f, swept={"delta": d}): scored(*each) for (s, f, d), each in figures.items()
+    }
     chosen = {
-        rule: [job.swept for job in sorted(select_jobs(jobs, PROTOCOL_RULES[rule]), key=lambda job: job.seed)]
+        rule: [
+            job.swept["delta"]
+            for job in sorted(select_jobs(jobs, PROTOCOL_RULES[rule]), key=lambda job: job.seed)
+        ]
         for rule in ("per-fold", "per-dataset", "label-free")
     }
     assert chosen == {
@@ -57,9 +62,9 @@ def test_a_rule_sees_test_scores_only_if_it_declares_them(labels, winner):
 
 def test_the_lower_value_wins_a_tie_in_any_order():
     same = JobScores.model_construct(curve=[50], chosen=0, stats={})
-    jobs = {Job(id="", seed=0, fold=0, swept=value): same for value in (0.9, 0.3, 0.7)}
+    jobs = {Job(id="", seed=0, fold=0, swept={"delta": value}): same for value in (0.9, 0.3, 0.7)}
     for rule in ("per-fold", "per-dataset", "label-free"):
-        assert [job.swept for job in select_jobs(jobs, PROTOCOL_RULES[rule])] == [0.3]
+        assert [job.swept["delta"] for job in select_jobs(jobs, PROTOCOL_RULES[rule])] == [0.3]
 
 
 @given(
@@ -75,10 +80,10 @@ def test_a_checkpoint_rule_takes_the_earliest_best_or_else_the_last(losses, kind
     assert select(checkpoint_rule(Rule(kind, "loss", start)), checkpoints)[0].value == expected
 
 
-def test_a_stored_job_keeps_its_swept_value_under_the_name_delta():
-    stored = {"id": "a", "fold": 0, "seed": 0, "delta": 0.7}
-    assert Job.model_validate(stored).swept == 0.7
-    assert Job.model_validate(stored).model_dump(by_alias=True) == stored
+@pytest.mark.parametrize(("delta", "swept"), [(0.7, {"delta": 0.7}), (None, {})])
+def test_a_job_of_an_earlier_format_keeps_its_delta(delta, swept):
+    job = Job.model_validate({"id": "a", "fold": 0, "seed": 0, "delta": delta})
+    assert job.swept == Job.model_validate_json(job.model_dump_json()).swept == swept
 
 
 @pytest.mark.parametrize("rule", ["per-fold", "per-dataset", "label-free"])

@@ -31,7 +31,7 @@ def share(happens, trials=TRIALS):
 
 
 def differ(first, second, rows=2):
-    return paired_test(first, second, WEIGHTS, rows).p_value < LEVEL
+    return paired_test(first, second, WEIGHTS, math.comb(rows, 2)).p_value < LEVEL
 
 
 @pytest.mark.parametrize("of_seeds", [0, 0.2, 0.5, 3])
@@ -85,10 +85,12 @@ def test_an_interval_holds_the_true_mean(videos, seeds):
 def test_the_interval_excludes_zero_exactly_when_p_is_small(seed, ours, theirs, rows, gap):
     rng = np.random.default_rng(seed)
     first, second = runs(rng, ours, 0.2) + gap, runs(rng, theirs, 0.2)
-    mean, low, high, p_value = paired_test(first, second, WEIGHTS, rows)
+    mean, low, high, p_value = paired_test(first, second, WEIGHTS, math.comb(rows, 2))
     assert (p_value < LEVEL) == (low > 0 or high < 0)
-    assert paired_test(second, first, WEIGHTS, rows) == pytest.approx((-mean, -high, -low, p_value))
-    assert paired_test(first - low, second, WEIGHTS, rows).p_value == pytest.approx(LEVEL)
+    assert paired_test(second, first, WEIGHTS, math.comb(rows, 2)) == pytest.approx(
+        (-mean, -high, -low, p_value)
+    )
+    assert paired_test(first - low, second, WEIGHTS, math.comb(rows, 2)).p_value == pytest.approx(LEVEL)
 
 
 def test_with_one_seed_and_equal_weights_it_is_the_usual_paired_test():

@@ -90,7 +90,7 @@ def test_curves_and_delta_show_the_stored_runs(plugin, own):
     )
     vsbench.run("mine", "sweep.toml", jobs=1)
     for protocol in (own, "sweep.toml"):
-        line, level = vsbench.plot("delta", ["mine", "constant"], protocol).axes[0].lines
+        line, level, *_ = vsbench.plot("delta", ["mine", "constant"], protocol).axes[0].lines
         assert line.get_xdata().tolist() == [0.2, 0.5, 0.8]
         assert line.get_ydata() == pytest.approx(grid.f_score.to_numpy())
         assert np.ptp(level.get_ydata()) == 0
@@ -122,13 +122,14 @@ def test_data_chooses_between_two_sets_of_features(own):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("pie", "scores, curves, delta, ranking"),
+        ("pie", "scores, curves, sweep, delta, ranking"),
         ("ranking", "there are several"),
         ("ranking trsum-plus contrastive", "never mixes"),
         ("ranking trsum-pluss", "'trsum-plus'"),
         ("ranking trsum-plus --columns tua", "f_score, f_shifted, tau, rho"),
         ("ranking trsum-plus --width wide", "column, page"),
         ("curves --video video_1", "takes no --video"),
+        ("sweep trsum-plus", "--setting"),
         ("delta", "several values of delta"),
         ("scores trsum-plus", "--video"),
         ("scores trsum-plus --video video_99", "video_8"),

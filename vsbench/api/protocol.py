@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -31,9 +31,8 @@ class Split(_Table):
 
 
 class Sweep(_Table):
-    """The values to train with, and the name of the selection rule that chooses among them."""
+    """The values of delta to train with, and the name of the selection rule that chooses among them."""
 
-    setting: ClassVar[str] = "delta"
     rule: Literal["fixed", "per-dataset", "per-fold", "label-free", "validation"] = "fixed"
     values: list[Annotated[float, Field(ge=0, le=1)]] = Field(default=[0.5], min_length=1)
 
@@ -85,10 +84,6 @@ class Protocol(_Table):
         if not read:
             object.__setattr__(self, "splits", "")
         return self
-
-    @property
-    def sweep(self) -> Sweep:
-        return self.delta
 
     @property
     def identity(self) -> str:

@@ -37,6 +37,9 @@ def run(
     data: Data = None,
     download: Annotated[bool, Option("--download", help="Fetch the dataset if it isn't there")] = False,
     settings: Settings = None,
+    choose: Annotated[
+        str | None, Option(help="validation: one row, which chooses among --set's values in each fold")
+    ] = None,
     streams: Streams = None,
     captions: Captions = None,
     videos: Videos = None,
@@ -82,6 +85,7 @@ def run(
             protocol,
             data,
             settings=all_pairs("--set", settings),
+            choose=choose,
             streams=pairs("--stream", streams),
             captions=captions,
             videos=videos,

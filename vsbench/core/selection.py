@@ -1,6 +1,6 @@
 """Sweep a setting, then select one of its values by a rule that declares which labels it sees.
 
-Every choice between results is made here: the delta of a protocol, the checkpoint of a job, the oracle's
+Every choice between results is made here: a swept setting, the checkpoint of a job, the oracle's
 checkpoint, and the point of a grid that ranks. A rule gets test scores only if it declares `labels="test"`,
 and a job computes validation scores only for a rule that declares `labels="validation"`.
 """
@@ -73,16 +73,16 @@ def _test_score(candidate: Candidate) -> tuple[float]:
     return (candidate.test_score,)
 
 
-def moved(delta: Any, stats: Mapping[str, float]) -> float:
+def moved(stats: Mapping[str, float]) -> float:
     """CA-SUM's criterion: what share of the way to delta training moved the mean score, or 0 if too far."""
-    if "untrained_mean" in stats and (distance := abs(delta - stats["untrained_mean"])):
+    if "untrained_mean" in stats and (distance := abs(stats["delta"] - stats["untrained_mean"])):
         ratio = abs(stats["trained_mean"] - stats["untrained_mean"]) / distance
         return float(ratio if ratio <= LARGEST_RATIO else 0)
     return 0
 
 
 def _movement(candidate: Candidate) -> tuple[float]:
-    return (moved(candidate.value, candidate.stats) or -1 - abs(candidate.value - FALLBACK_DELTA),)
+    return (moved(candidate.stats) or -1 - abs(candidate.stats["delta"] - FALLBACK_DELTA),)
 
 
 def _nearest_default(row: Candidate) -> tuple[float, ...]:

@@ -47,7 +47,7 @@ def run_training(
 def _run(assignment: Assignment, unpack: Unpack, channel: Channel, files: ExitStack) -> None:
     training, module = assignment.training, assignment.module
     request, options, store = training.request, training.options, training.options.store
-    record, resolved = store.record_of(request), request.settings_with(training.jobs[0].swept)
+    record, resolved = store.record_of(request), request.settings_of(training.jobs[0])
     if source := Present().changed(earlier := record.reads()):
         raise changed_since_planned(source)
     watcher = Watcher([module] * bool(module), [store.root, *map(Path, request.files)], earlier)
@@ -146,7 +146,7 @@ def _keep_weights(
     results: list[Result],
 ) -> None:
     request, jobs = assignment.training.request, assignment.training.jobs
-    resolved, backbone = request.settings_with(jobs[0].swept), inputs.about.backbone or UNKNOWN_BACKBONE
+    resolved, backbone = request.settings_of(jobs[0]), inputs.about.backbone or UNKNOWN_BACKBONE
     weights, card = model_of(method, resolved, backbone, inputs.about, jobs[0].seed, kept)
     card.labels, card.precision = request.labels, context.hardware().get("precision", "auto")
     for job, result in zip(jobs, results, strict=True):

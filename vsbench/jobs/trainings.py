@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -32,6 +33,8 @@ class Training(BaseModel, frozen=True):
     request: Request
     jobs: list[Job]
     options: Options
+    chosen_settings: dict[str, list[Any]] = {}
+    """Those of its whole request, whose other jobs are left out of `request`."""
 
     @property
     def name(self) -> str:
@@ -61,12 +64,13 @@ def trainings_of(requests: Sequence[Request], options: Options) -> list[Training
     found: dict[object, Training] = {}
     seen = set()
     for number, request in enumerate(requests):
-        brief = request.model_copy(update={"jobs": []})
+        brief, chosen = request.model_copy(update={"jobs": []}), request.chosen_settings
         for job in request.jobs:
             if job.id not in seen:
                 seen.add(job.id)
-                key = number, job.swept, job.seed, job.id if request.program else request.training[job.fold]
-                found.setdefault(key, Training(request=brief, jobs=[], options=options)).jobs.append(job)
+                key = number, job.choice, job.seed, job.id if request.program else request.training[job.fold]
+                training = Training(request=brief, jobs=[], options=options, chosen_settings=chosen)
+                found.setdefault(key, training).jobs.append(job)
     return list(found.values())
 
 

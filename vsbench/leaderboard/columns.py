@@ -8,7 +8,7 @@ from typing import Any
 from vsbench.api.task import Task
 from vsbench.leaderboard.rows import Paired, Row
 
-CHOICES = ("chosen_deltas", "chosen_epochs")
+CHOICES = ("chosen_deltas", "chosen_epochs", "chosen_settings")
 COST = ("train_seconds", "parameters", "multiply_adds", "score_seconds", "score_bytes")
 STABILITY = ("change", "tail_slope", "tail_volatility", "regret_auc", "monotonicity", "total_variation")
 PAIRED = {
@@ -48,8 +48,9 @@ def columns(
     found |= means(task.headings) | statistics(first, "sd", "oracle", "low", "high")
     found |= {"rank": lambda row: row.standing.rank, **statistics(first, "tied_with_best", "p_value")}
     found |= means(metrics)
-    found["chosen_deltas"] = lambda row: row.choices(lambda job, _: job.swept)
+    found["chosen_deltas"] = lambda row: row.choices(lambda job, _: job.swept.get("delta"))
     found["chosen_epochs"] = lambda row: row.choices(lambda _, scores: scores.chosen)
+    found["chosen_settings"] = lambda row: row.choices(lambda job, _: job.choice.replace(" ", ",") or None)
     found |= {name: partial(_part, "cost", name) for name in COST}
     found |= {name: partial(_part, "stability", name) for name in STABILITY}
     found["hardware"] = lambda row: row.hardware

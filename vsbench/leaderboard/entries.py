@@ -13,7 +13,7 @@ from vsbench.core.registry import get_method, is_installed, labels_seen, upgrade
 from vsbench.core.selection import GRID_RULE, Candidate, select
 from vsbench.io.errors import UserError
 from vsbench.io.files import natural_key
-from vsbench.planning.grids import departures, protocol_settings, shown_settings
+from vsbench.planning.grids import departures, grid_points, shown_settings
 from vsbench.store.folder import Store
 from vsbench.store.requests import Request
 
@@ -76,12 +76,12 @@ def stored_requests(store: Store) -> tuple[list[Request], list[str]]:
         if _is_known(request):
             swept = request.jobs[0].swept
             try:
-                method, values = upgraded(request.method, request.settings_with(swept))
+                method, values = upgraded(request.method, request.settings_of(request.jobs[0]))
             except UserError as problem:
                 problems.append(str(problem))
                 continue
-            if swept is not None:
-                values.pop(request.protocol.sweep.setting, None)
+            values = {name: value for name, value in values.items() if name not in swept}
+            values |= {name: request.settings[name] for name in request.chosen_settings}
             update: dict[str, object] = {
                 "method": method,
                 "settings": values,
@@ -141,10 +141,10 @@ def _streams(request: Request, beside: Sequence[Request]) -> str:
 
 
 def _ranking(found: Sequence[Entry]) -> set[str]:
-    """A method's rows whose extras have the same names are a sweep. The grid rule selects which ranks."""
+    """A method's rows whose extras have the same names are a grid. The grid rule selects which ranks."""
     grids = defaultdict(list)
     for entry in sorted(found, key=lambda each: natural_key(each.name)):
-        grids[entry.request.method, *entry.request.extras].append(entry)
+        grids[entry.request.method, bool(entry.request.chosen_settings), *entry.request.extras].append(entry)
     # A default row that falls behind is unranked already, and isn't called a variant as well.
     defaults = [[each for each in grid if each.is_default] for grid in grids.values()]
     return {_selected(rivals) for rivals in (*grids.values(), *defaults) if rivals}
@@ -172,8 +172,9 @@ def named(name: str, among: Sequence[Entry], protocol: Protocol) -> list[Entry]:
         streams = (
             set() if "streams" in settings.names(known) else {*values.pop("streams", "").split(",")} - {""}
         )
-        resolved = settings.resolve(known, protocol_settings(known, protocol) | values)
-        meant = shown_settings(known, resolved, protocol)
+        several = len(settings.grid(known, values)) > 1
+        (point,) = grid_points([known], protocol, values, "validation" if several else None)
+        meant = shown_settings(known, point.settings, protocol)
         return [
             each
             for each in among
@@ -226,5 +227,5 @@ def _shown(asked: Sequence[Request], store: Store, outdated: Callable[[Request],
 
 
 def _joined(requests: Sequence[Request]) -> Request:
-    jobs = {(job.fold, job.seed, job.swept): job for request in requests for job in request.jobs}
+    jobs = {(job.fold, job.seed, job.choice): job for request in requests for job in request.jobs}
     return requests[-1].model_copy(update={"jobs": list(jobs.values())})

@@ -143,7 +143,7 @@ def _rules(protocol: Protocol) -> dict[str, str]:
         exclude={"description", "seeds", "settings", "data", "columns", "splits_beside"}
     )
     parts["validation"] = protocol.validation
-    parts[protocol.sweep.setting] = " ".join(map(str, [protocol.sweep.rule, *protocol.sweep.values]))
+    parts["delta"] = " ".join(map(str, [protocol.delta.rule, *protocol.delta.values]))
     parts["train_files"] = " ".join(Path(each).name for each in protocol.train_files) or "none"
     if isinstance(protocol.folds, list):
         parts["folds"] = f"{len(protocol.folds)} with hash {digest(parts['folds'])[:6]}"

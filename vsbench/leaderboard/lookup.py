@@ -54,9 +54,9 @@ class StoredRow:
         return self.table.scorer
 
     def runs(self, fold: int | None = None, seed: int | None = None) -> Iterator[Run]:
-        """The finished runs, by seed and then fold. Where delta was swept, only the chosen jobs count."""
+        """The finished runs, by seed and then fold. Where a setting was swept, only the chosen jobs count."""
         jobs = self.request.jobs
-        if jobs[0].swept is not None and not (jobs := list(row_of(self.entry, self.scorer).chosen)):
+        if jobs[0].swept and not (jobs := list(row_of(self.entry, self.scorer).chosen)):
             raise UserError(f"{self.name} lacks some jobs of its sweep, so none is chosen yet. Run it again.")
         for kind, wanted in (("fold", fold), ("seed", seed)):
             there = sorted({getattr(job, kind) for job in jobs})

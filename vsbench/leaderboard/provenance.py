@@ -40,6 +40,8 @@ def repeat_command(request: Request, jobs: Sequence[Mapping[str, Any]], keep_wei
     if request.precision != "auto":
         options["precision"] = request.precision
     shown = {name: value for name, value in request.settings.items() if f" {name}=" in f" {request.changed}"}
+    shown |= request.chosen_settings
+    options |= {"choose": request.choice_rule} if request.chosen_settings else {}
     streams = {name: each.path for name, each in request.streams.items()}
     if request.script is not None:
         options |= {"streams": streams} if streams else {}
@@ -47,7 +49,8 @@ def repeat_command(request: Request, jobs: Sequence[Mapping[str, Any]], keep_wei
         options |= ({"settings": shown} if shown else {}) | ({"keep_weights": True} if keep_weights else {})
         arguments = ", ".join(f"{name}={value!r}" for name, value in options.items())
         return f"vsbench.run(Method({request.method!r}, ...), {arguments})"
-    settings = [word for name, value in shown.items() for word in ("--set", f"{name}={value}")]
+    pairs = [(name, each) for name in shown for each in request.chosen_settings.get(name, [shown[name]])]
+    settings = [word for name, value in pairs for word in ("--set", f"{name}={value}")]
     settings += [word for pair in request.extra_options for word in pair]
     flags = ["--keep-weights"] * keep_weights
     return shlex.join(["vsbench", "run", request.method, *_words(options), *settings, *flags])

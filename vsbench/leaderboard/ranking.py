@@ -14,8 +14,8 @@ from vsbench.leaderboard.rows import Paired, Row, Standing
 from vsbench.leaderboard.statistics import paired_test
 
 
-def paired(first: Row, second: Row, metric: str, rows: int = 2) -> Paired | None:
-    """`rows` is the number of rows that these two were picked from. None if they share no item."""
+def paired(first: Row, second: Row, metric: str, tests: int = 1) -> Paired | None:
+    """`tests` is how many comparisons this is one of. None if the rows share no item."""
     folds = first.scores.folds.keys() & second.scores.folds.keys()
     ours, theirs = (row.scores.on_folds(folds).items(metric) for row in (first, second))
     keys, own, other = np.intersect1d(ours.keys, theirs.keys, assume_unique=True, return_indices=True)
@@ -24,7 +24,7 @@ def paired(first: Row, second: Row, metric: str, rows: int = 2) -> Paired | None
     ours, theirs = ours.at(own), theirs.at(other)
     by_item = dict(zip(ours.keys, (ours.values.mean(0) - theirs.values.mean(0)).tolist(), strict=True))
     ours, theirs = (each.pooled(first.scores.unit_of) for each in (ours, theirs))
-    outcome = remembered(paired_test, ours.values, theirs.values, ours.weights, rows)
+    outcome = remembered(paired_test, ours.values, theirs.values, ours.weights, tests)
     return Paired(metric, second.name, *outcome, by_item)
 
 
@@ -60,7 +60,7 @@ def ranked(rows: Sequence[Row], task: Task) -> list[Row]:
             return Standing(apart=row in apart)
         rivals = leagues[row.reads_query]
         tests = {
-            metric: None if row is order[0] else paired(row, order[0], metric, len(order))
+            metric: None if row is order[0] else paired(row, order[0], metric, math.comb(len(order), 2))
             for metric, order in orders[row.reads_query].items()
             if row in order
         }

@@ -52,7 +52,7 @@ class JobScores(ItemScores):
     oracle: float
     """The first metric at the checkpoint that the test labels would choose."""
     stats: dict[str, float]
-    """For choosing delta: the mean prediction before and after training, and any validation score."""
+    """For choosing among jobs: the mean prediction before and after training, and any validation score."""
     seconds: float | None
     cost: dict[str, float]
     hardware: str

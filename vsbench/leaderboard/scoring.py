@@ -14,6 +14,7 @@ from vsbench.leaderboard.entries import Entry
 from vsbench.leaderboard.measurements import FoldScores, Items, Measurements
 from vsbench.leaderboard.rows import Row
 from vsbench.leaderboard.scorer import ItemScores, JobScores, Scorer
+from vsbench.planning.grids import value_order
 from vsbench.store.requests import Job, Request
 from vsbench.tracking.owners import installed_version
 
@@ -24,8 +25,7 @@ def labels_of(request: Request) -> Seen:
 
 
 def _rule_of(request: Request) -> SelectionRule:
-    """A method that lacks the swept setting has nothing to choose, under any protocol."""
-    return PROTOCOL_RULES["fixed" if request.jobs[0].swept is None else request.protocol.sweep.rule]
+    return PROTOCOL_RULES[request.choice_rule]
 
 
 def _ignores_seed(request: Request) -> bool:
@@ -57,7 +57,7 @@ def row_of(entry: Entry, scorer: Scorer | None) -> Row:
         return replace(blank, notes=[incomplete, *blank.notes, *damage])
 
     chosen = select_jobs(scored, _rule_of(request))
-    scores, faults = _measurements(chosen, scorer)
+    scores, faults = measurements_of(chosen, scorer)
     row = replace(blank, chosen=chosen, scores=scores)
     return replace(row, notes=[*row.notes, *faults, *_notes_on_runs(row, request)])
 
@@ -66,11 +66,11 @@ def with_metrics(row: Row, names: Sequence[str], scorer: Scorer) -> Row:
     """The same row with these further metrics."""
     if not (row.chosen and row.request):
         return row
-    more, faults = _measurements({job: scorer.more(row.request, job, names) for job in row.chosen}, scorer)
+    more, faults = measurements_of({job: scorer.more(row.request, job, names) for job in row.chosen}, scorer)
     return replace(row, scores=row.scores.joined(more), notes=[*row.notes, *faults])
 
 
-def _measurements(jobs: Mapping[Job, ItemScores], scorer: Scorer) -> tuple[Measurements, list[str]]:
+def measurements_of(jobs: Mapping[Job, ItemScores], scorer: Scorer) -> tuple[Measurements, list[str]]:
     """Also a note for each metric that failed."""
     faults = {name: fault for each in jobs.values() for name, fault in each.faults.items()}
     runs: dict[int, list[Items]] = defaultdict(list)
@@ -96,20 +96,28 @@ def _score(request: Request, scorer: Scorer) -> tuple[dict[Job, JobScores], list
 
 def select_jobs(scored: Mapping[Job, JobScores], rule: SelectionRule) -> dict[Job, JobScores]:
     """One job for each fold and seed, in that order. On a tie, the lower swept value wins."""
-    jobs = {(job.fold, job.seed, job.swept): job for job in sorted(scored, key=lambda job: job.swept or 0)}
-    candidates = [
-        Candidate(job.swept, scored[job].stats, scored[job].curve[scored[job].chosen], job.seed, job.fold)
-        for job in jobs.values()
-    ]
+    ordered = sorted(scored, key=lambda job: [value_order(each) for each in job.swept.values()])
+    jobs = {(job.fold, job.seed, job.choice): job for job in ordered}
+    candidates = []
+    for job in jobs.values():
+        own = scored[job]
+        candidates.append(
+            Candidate(job.choice, own.stats | _delta_of(job), own.curve[own.chosen], job.seed, job.fold)
+        )
     selected = sorted((each.fold, each.seed, each.value) for each in select(rule, candidates))
     return {jobs[key]: scored[jobs[key]] for key in selected}
+
+
+def _delta_of(job: Job) -> dict[str, float]:
+    """The label-free rule needs it."""
+    return {name: value for name, value in job.swept.items() if name == "delta"}
 
 
 def _notes_on_request(request: Request, seeds: list[int]) -> Iterator[str]:
     """`seeds` holds how many each fold has."""
     protocol, least, most = request.protocol, min(seeds), max(seeds)
     if (labels := _rule_of(request).labels) != "none":
-        yield f"{protocol.sweep.setting} chosen on {labels} labels"
+        yield f"{' and '.join(request.jobs[0].swept)} chosen on {labels} labels"
     if request.applied_rule.kind == "validation":
         yield "checkpoint chosen on validation labels"
     elif request.rule.kind == "validation":
@@ -127,7 +135,7 @@ def _notes_on_request(request: Request, seeds: list[int]) -> Iterator[str]:
 def _notes_on_runs(row: Row, request: Request) -> Iterator[str]:
     runs = row.chosen.values()
     label_free = _rule_of(request).name == "label-free"
-    if idle := label_free and sum(not moved(job.swept, each.stats) for job, each in row.chosen.items()):
+    if idle := label_free and sum(not moved(each.stats | _delta_of(job)) for job, each in row.chosen.items()):
         yield (
             f"in {idle} of {len(runs)} runs training didn't move the mean score towards any delta, so the "
             f"one nearest to {FALLBACK_DELTA} counts"

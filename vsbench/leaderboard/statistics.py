@@ -43,11 +43,11 @@ def interval(values: Array, weights: Array) -> Estimate:
     return paired_test(values, np.zeros((1, len(weights))), weights)
 
 
-def paired_test(first: Array, second: Array, weights: Array, rows: int = 2) -> Estimate:
+def paired_test(first: Array, second: Array, weights: Array, tests: int = 1) -> Estimate:
     """The first row minus the second, by Student's t. Each may have its own number of seeds.
 
     The variance is that of the gaps over units, plus each row's main effect of seeds in a two-way analysis.
-    If the two were picked from more `rows`, the interval and the p-value allow for every pair of those
+    If this is one of several `tests`, the interval and the p-value allow for all of those
     (Bonferroni's correction). The interval excludes zero exactly when the p-value is under LEVEL.
     """
     from scipy.special import stdtr, stdtrit
@@ -59,9 +59,9 @@ def paired_test(first: Array, second: Array, weights: Array, rows: int = 2) -> E
     over_units = max(float(_variance_of_mean(gaps, shares)), ROUNDING**2)
     spreads = [_spread(values, shares) for values in (first, second) if len(values) > 1]
     error = math.sqrt(over_units + sum(max(0, each.over_seeds - each.residual) for each in spreads))
-    freedom, pairs = _freedom(over_units, 1 / (shares @ shares) - 1, spreads), math.comb(rows, 2)
-    reach = float(error * stdtrit(freedom, 1 - LEVEL / pairs / 2))
-    p_value = min(1.0, float(2 * pairs * stdtr(freedom, -abs(mean) / error)))
+    freedom = _freedom(over_units, 1 / (shares @ shares) - 1, spreads)
+    reach = float(error * stdtrit(freedom, 1 - LEVEL / tests / 2))
+    p_value = min(1.0, float(2 * tests * stdtr(freedom, -abs(mean) / error)))
     return Estimate(mean, mean - reach, mean + reach, p_value)
 
 

@@ -9,15 +9,15 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from vsbench.api.method import Method
 from vsbench.api.protocol import Protocol
 from vsbench.api.task import NO_FEATURES
 from vsbench.core import settings
 from vsbench.core.benchmark import Needs
+from vsbench.core.protocol_loader import built_in
 from vsbench.core.registry import registry
 from vsbench.io.errors import UserError
 from vsbench.io.files import digest
-from vsbench.planning.grids import shown_settings, swept_setting
+from vsbench.planning.grids import Point, shown_settings
 from vsbench.planning.manifest import Manifest, Manifests
 from vsbench.planning.programs import code_of
 from vsbench.planning.versions import CodeVersions
@@ -31,11 +31,11 @@ def training_key(request: Request, seed: int, fold: int) -> list[Any]:
     return [request.method, request.source, files, seed, request.precision, request.training[fold]]
 
 
-def job_id(request: Request, manifest: Manifest, fold: int, seed: int, swept: float | None) -> str:
+def job_id(request: Request, manifest: Manifest, fold: int, seed: int, swept: Mapping[str, Any]) -> str:
     training = training_key(request, 0 if request.deterministic else seed, fold)
     # A program is also told its fold, and its videos' keys.
     told = [fold, request.tests[fold]] if request.program else []
-    return digest([training, request.settings_with(swept), manifest.testing[fold], *told])
+    return digest([training, {**request.settings, **swept}, manifest.testing[fold], *told])
 
 
 def outdated(request: Request, versions: CodeVersions, manifests: Manifests | None) -> str:
@@ -89,11 +89,9 @@ class Planner:
                     "Delete one of them, or keep both in one part of every fold."
                 )
 
-    def plan(
-        self, points: Sequence[tuple[Method, Mapping[str, Any]]], versions: CodeVersions
-    ) -> list[Request]:
-        settings.check_job_count(sum(len(self._sweep(method)) for method, _ in points) * len(self.runs))
-        return [self._for_method(*point, versions) for point in points]
+    def plan(self, points: Sequence[Point], versions: CodeVersions) -> list[Request]:
+        settings.check_job_count(sum(len(point.sweep) for point in points) * len(self.runs))
+        return [self._for_method(point, versions) for point in points]
 
     def for_program(self, name: str, program: Program) -> Request:
         self.manifests.benchmark.require_summaries("--command collects summarizers' scores")
@@ -102,7 +100,7 @@ class Planner:
         request = self.request(
             method=name, source="", program=program, files=files, training=manifest.training, jobs=[]
         )
-        return self._with_jobs(request, digest(program), manifest, [None])
+        return self._with_jobs(request, digest(program), manifest, [{}])
 
     def request(self, **own: Any) -> Request:
         manifest = self.manifests.plain
@@ -120,32 +118,31 @@ class Planner:
         if why := self.manifests.plain.incomplete:
             raise UserError(why)
 
-    def _sweep(self, method: Method) -> Sequence[float | None]:
-        return self.protocol.sweep.values if swept_setting(method, self.protocol) else [None]
-
-    def _validates(self, method: Method) -> bool:
+    def _validates(self, point: Point) -> bool:
         """Whether its jobs score each checkpoint on validation items."""
-        for_delta = bool(swept_setting(method, self.protocol)) and self.protocol.sweep.rule == "validation"
-        counts = self.manifests.plain.validation
-        if for_delta and not method.trains:
+        method, counts, names = point.method, self.manifests.plain.validation, " and ".join(point.sweep[0])
+        if point.validates and not method.trains:
             raise UserError(
-                f"{method.name} doesn't train, so it has no validation videos to choose delta on."
+                f"{method.name} doesn't train, so it has no validation videos to choose {names} on."
             )
-        if for_delta and not all(counts):
+        if point.validates and not all(counts):
+            ready = f"{self.protocol.name}-validation"
+            other = f"Use the protocol {ready}. In a protocol file, add" if ready in built_in() else "Add"
             raise UserError(
-                f"{self.protocol.name} chooses delta on validation videos, and a fold has none. "
-                "Add `validation = 0.2` to it, or `val_keys` to its split file."
+                f"Choosing {names} needs validation videos, and a fold of {self.protocol.name} has none.\n"
+                f"{other} `validation = 0.2`, or add `val_keys` to its split file."
             )
-        return for_delta or (method.select.kind == "validation" and any(counts))
+        return point.validates or (method.select.kind == "validation" and any(counts))
 
-    def _for_method(self, method: Method, resolved: Mapping[str, Any], versions: CodeVersions) -> Request:
+    def _for_method(self, point: Point, versions: CodeVersions) -> Request:
+        method, resolved = point.method, point.settings
         # A reference or a zero-shot method may need no features. If it does, reading them says the same.
         if not (method.reference or (method.inputs and not method.trains)):
             self._require_whole_data()
         streams, inputs = method.streams_from(self.given.streams), method.inputs_from(self.given.inputs)
-        validated, scope = self._validates(method), versions.scope(method.name)
+        validated, scope = self._validates(point), versions.scope(method.name)
         manifest = self.manifests.of(Needs(streams, inputs, method.trains, method.supervised), validated)
-        swept = swept_setting(method, self.protocol)
+        named = (path for each in point.sweep for path in settings.named_files(method, resolved | each))
         script = [getattr(sys.modules["__main__"], "__file__", "")] * scope.has_file
         request = self.request(
             method=method.name,
@@ -153,8 +150,8 @@ class Planner:
             scope=scope.id,
             has_file=scope.has_file,
             script=None if registry().entry("method", method.name).module else filter(None, script),
-            files={str(path): content_of(path) for path in settings.named_files(method, resolved)},
-            settings={name: value for name, value in resolved.items() if name != swept},
+            files={str(path): content_of(path) for path in named},
+            settings=resolved,
             changed=shown_settings(method, resolved, self.protocol),
             precision=self.precision,
             rule=method.select,
@@ -169,13 +166,13 @@ class Planner:
             jobs=[],
         )
         options = [
-            self._with_jobs(request, source, manifest, self._sweep(method))
+            self._with_jobs(request, source, manifest, point.sweep)
             for source in versions.current(method.name)
         ]
         return max(options, key=versions.store.count_stored) if options[1:] else options[0]
 
     def _with_jobs(
-        self, request: Request, source: str, manifest: Manifest, sweep: Sequence[float | None]
+        self, request: Request, source: str, manifest: Manifest, sweep: Sequence[dict[str, Any]]
     ) -> Request:
         request = request.model_copy(update={"source": source})
         # The swept value varies slowest, so that jobs that run side by side share no cached stage.

@@ -3,6 +3,7 @@
 "Beats" is a promise about methods, so it is said only of two rows whose seeds' spread is known.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -67,7 +68,7 @@ def _against_references(table: Table, ranked: Sequence[Row], metric: str) -> lis
         return []
 
     def ahead(row: Row, other: Row) -> bool:
-        pair = paired(row, other, metric, len(ranked))
+        pair = paired(row, other, metric, math.comb(len(ranked), 2))
         return bool(pair and pair.significant and pair.difference > 0)
 
     best, strongest = methods[0], references[0]

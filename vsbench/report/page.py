@@ -92,8 +92,9 @@ class Section:
         return [(row, picture(plots.curves, self.table, [row], PANELS)) for row in rows]
 
     def delta(self) -> str | None:
-        rows = [row for row in self.measured if row.chosen and series.sweep(self.table, row)]
-        return picture(plots.delta, self.table, rows[:RANKED]) if rows else None
+        table, metric = self.table, self.table.task.metrics[0].name
+        rows = [row for row in self.measured if row.chosen and series.sweep(table, row, "delta", metric)]
+        return picture(plots.sweeps, table, rows[:RANKED], "delta", [metric]) if rows else None
 
     @cached_property
     def featured(self) -> list[Row]:

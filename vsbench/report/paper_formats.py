@@ -11,12 +11,14 @@ from vsbench.report.exports import escape_markdown, markdown_grid
 from vsbench.report.latex import document, escape_latex
 from vsbench.report.paper_table import Cell, PaperTable
 
+_ARROWS = {"higher": " \u2191", "lower": " \u2193"}
+_LATEX_ARROWS = {"higher": r"\rlap{$\uparrow$}", "lower": r"\rlap{$\downarrow$}"}
 _SYMBOLS = {"tau": r"$\tau$", "rho": r"$\rho$"}
 
 
 def to_dataframe(paper: PaperTable) -> pd.DataFrame:
-    """Unrounded. Each of the table's columns gives three: the mean, the SD, and "best" or "tied"."""
-    headings = [f"{table.title}: {name}" for table, columns in paper.groups for name in columns]
+    """Unrounded. Each of the table's columns gives three: the mean, the SD, and its mark."""
+    headings = [f"{table.title}: {name}" for table, columns, *_ in paper.groups for name in columns]
     records = []
     for block, lines in paper.blocks.items():
         for line in lines:
@@ -33,7 +35,7 @@ def to_markdown(paper: PaperTable) -> str:
 
     def figure(cell: Cell) -> str:
         (mean, sd), stress = cell.rounded(), {"best": "**", "tied": "*"}.get(cell.standing, "")
-        return f"{stress}{mean}{stress}{sd and f' ± {sd}'}"
+        return f"{stress}{mean}{stress}{sd and f' ± {sd}'}{_ARROWS.get(cell.standing, '')}"
 
     headings = [
         "<br>".join(map(escape_markdown, filter(None, [*group.titles, heading])))
@@ -58,7 +60,8 @@ def _latex_cell(cell: Cell) -> str:
         return "--"
     mean = {"best": r"\textbf{%s}", "tied": r"\underline{%s}"}.get(cell.standing, "%s") % mean
     spread = rf"{{\scriptsize$\,\pm$\,{sd or Cell(cell.column, 0).rounded()[0]}}}"
-    return mean.replace("-", r"\llap{$-$}") + (spread if sd else rf"\phantom{{{spread}}}")
+    arrow = _LATEX_ARROWS.get(cell.standing, "")
+    return mean.replace("-", r"\llap{$-$}") + (spread + arrow if sd else rf"{arrow}\phantom{{{spread}}}")
 
 
 def _latex_heading(paper: PaperTable) -> Iterator[str]:

@@ -14,10 +14,12 @@ from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 
 from vsbench.leaderboard.rows import Row
+from vsbench.leaderboard.statistics import Estimate
 from vsbench.leaderboard.tables import Table
+from vsbench.planning.grids import value_order
 from vsbench.report.blocks import METHODS, block_of, in_blocks
 from vsbench.report.findings import listing
-from vsbench.report.series import Series, apart_from_delta, score_curve, sweep, training_curves
+from vsbench.report.series import Series, apart_from, score_curve, sweep, training_curves
 from vsbench.report.style import COLOURS, DASHES
 from vsbench.report.text import row_title, standing
 
@@ -25,6 +27,8 @@ LINE, LETTER = 0.115, 0.054
 """The height of a line of text, and the usual width of a letter, in inches."""
 MARGIN, FOOT = 0.48, 0.33
 """The room for a panel's labels at its left and below it, in inches."""
+LOGARITHMIC, MOST_TICKS = 16, 9
+"""Values that span this factor get a logarithmic axis, and up to this many get a tick each."""
 MARKERS = "os^Dv"
 BAND = "Bands: SD over seeds, of each seed's mean over folds."
 
@@ -126,17 +130,53 @@ def curves(figure: Figure, table: Table, rows: Sequence[Row], most: int | None =
     )
 
 
-def delta(figure: Figure, table: Table, rows: Sequence[Row]) -> None:
-    """The first metric against delta. A row that has one delta, or none, is a level line."""
-    setting, lines = table.protocol.sweep.setting, dict[str, Series | float]()
-    for row in {apart_from_delta(table, row): row for row in rows}.values():
-        if series := sweep(table, row):
-            name = " ".join(word for word in row.name.split() if not word.startswith(f"{setting}="))
-            lines[row.name if name in lines else name] = series
-        else:
-            lines[row_title(row)] = _first_metric(table, row)
-    _lines_panel(figure, table, lines, setting, 0, 1.4).grid(axis="y")
-    _title(figure, table, *_fewer_folds(table, rows), BAND)
+def sweeps(figure: Figure, table: Table, rows: Sequence[Row], setting: str, metrics: Sequence[str]) -> None:
+    """A panel for each metric. The strongest reference, and any row with one value, is a level line."""
+    rows = list({apart_from(setting, row): row for row in rows}.values())
+    names = {row: " ".join(w for w in row.name.split() if not w.startswith(f"{setting}=")) for row in rows}
+    width, high, step = figure.get_figwidth(), 1.2, 1.32
+    swept = {metric: {row: sweep(table, row, setting, metric) for row in rows} for metric in metrics}
+    values = sorted({value for own in swept[metrics[0]].values() for value in own}, key=value_order)
+    is_number = all(isinstance(each, int | float) and not isinstance(each, bool) for each in values)
+    places = {value: value if is_number else place for place, value in enumerate(values)}
+    labels = [_wrap(names[row] if swept[metrics[0]][row] else row_title(row), width - 1) for row in rows]
+    legend = sum(0.15 + LINE * each.count("\n") for each in labels)
+    _fix_height(figure, FOOT + step * len(metrics) + legend)
+    for down, metric in enumerate(metrics, 1):
+        box = (MARGIN, FOOT + step * (len(metrics) - down), width - MARGIN - 0.08, high)
+        axes = _panel(figure, box, setting * (down == len(metrics)))
+        for index, (row, points) in enumerate(swept[metric].items()):
+            _points(axes, index, {places[value]: each for value, each in points.items()} or row.mean(metric))
+        if down == 1:
+            axes.legend(
+                axes.lines, labels, loc="lower left", bbox_to_anchor=(0, 1), borderpad=0, handlelength=3
+            )
+        _strongest_reference(axes, table, metric)
+        if is_number and values[0] > 0 and values[-1] >= LOGARITHMIC * values[0]:
+            axes.set_xscale("log")
+            axes.minorticks_off()
+        if len(values) <= MOST_TICKS or not is_number:
+            axes.set_xticks([*places.values()], [f"{each:g}" if is_number else str(each) for each in values])
+        axes.tick_params(labelbottom=down == len(metrics))
+        axes.set_ylabel(f"test {table.offered[metric]}")
+    _title(figure, table, *_fewer_folds(table, rows), "Bars: 95% intervals over videos and seeds.")
+
+
+def _points(axes: Axes, index: int, points: Mapping[float, Estimate] | float) -> None:
+    if not isinstance(points, Mapping):
+        _line(axes, index, points)
+        return
+    x, (mean, low, high, _) = np.array(list(points)), np.array(list(points.values())).T
+    _line(axes, index, Series(x, mean[None]))
+    axes.vlines(x, low, high, color=axes.lines[-1].get_color(), linewidth=0.6)
+
+
+def _strongest_reference(axes: Axes, table: Table, metric: str) -> None:
+    if references := [row for row in table.rows if row.kind == "reference" and row.has(metric)]:
+        best = max(references, key=lambda row: row.mean(metric))
+        axes.axhline(level := best.mean(metric), color="0.45", linewidth=0.6, zorder=1)
+        look: dict[str, Any] = {"ha": "right", "va": "bottom", "color": "0.35", "size": 6}
+        axes.text(0.93, level, best.name, transform=axes.get_yaxis_transform(), **look)
 
 
 def _fewer_folds(table: Table, rows: Sequence[Row]) -> list[str]:

@@ -17,9 +17,11 @@ from vsbench.summarization.external.exported import FORMAT, MARK
 Record = Mapping[str, Any]
 
 
-def _run_columns(run: Run) -> dict[str, Any]:
-    swept = {} if run.job.swept is None else {"delta": run.job.swept}
-    return {"seed": run.job.seed, "fold": run.job.fold, **swept}
+def _run_columns(row: StoredRow, run: Run) -> dict[str, Any]:
+    """A protocol's own choice is a column of its own, as `score` needs it."""
+    job = run.job
+    swept = {"chosen": job.choice} if row.request.chosen_settings else job.swept
+    return {"seed": job.seed, "fold": job.fold, **swept}
 
 
 def _checkpoint(row: StoredRow, run: Run, wanted: int | str) -> int:
@@ -41,7 +43,7 @@ def prediction_records(
         number = _checkpoint(row, run, checkpoint)
         for key, by_checkpoint in zip(run.keys, run.result.predictions, strict=True):
             if video in (None, key):
-                record = _run_columns(run) | {
+                record = _run_columns(row, run) | {
                     "video": key,
                     "name": row.table.name_of(key),
                     "checkpoint": number,
@@ -63,7 +65,7 @@ def curve_records(row: StoredRow, runs: Sequence[Run]) -> Iterator[Record]:
         fit = [{**stats, test: figure, "epoch": epoch} for epoch, (stats, figure) in enumerate(figures)]
         for stage, points in [*run.result.curves.items(), ("fit", fit)]:
             for point in points:
-                where = _run_columns(run) | {"stage": stage, "epoch": int(point["epoch"])}
+                where = _run_columns(row, run) | {"stage": stage, "epoch": int(point["epoch"])}
                 selected = points is fit and point["epoch"] == run.selected
                 for curve, value in point.items():
                     if curve != "epoch":

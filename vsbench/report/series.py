@@ -3,14 +3,18 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from copy import copy
-from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from vsbench.io.arrays import Array
+from vsbench.leaderboard.measurements import Measurements
 from vsbench.leaderboard.rows import Row
+from vsbench.leaderboard.scorer import ItemScores
+from vsbench.leaderboard.scoring import measurements_of
+from vsbench.leaderboard.statistics import Estimate
 from vsbench.leaderboard.tables import Table
+from vsbench.planning.grids import value_order
 from vsbench.report.text import number, row_title
 from vsbench.store.requests import Job
 
@@ -50,28 +54,36 @@ def training_curves(table: Table, row: Row) -> dict[str, Series]:
     return {name: Series.of(runs) for name, runs in found.items()}
 
 
-def sweep(table: Table, row: Row) -> Series | None:
-    """The first metric against delta, from a protocol's sweep or from rows that differ in delta alone."""
+def sweep(table: Table, row: Row, setting: str, metric: str) -> dict[Any, Estimate]:
+    """The metric at each value, in order: from the row's own sweep, and from rows that differ in no more.
+
+    It is empty unless there are several values.
+    """
     assert table.scorer
-    runs: dict[tuple[int, int], dict[float, float]] = defaultdict(dict)
-    metric, setting = table.task.metrics[0].name, table.protocol.sweep.setting
+    found: dict[Any, Measurements] = {}
     for other in table.rows:
-        if other.chosen and other.request and apart_from_delta(table, other) == apart_from_delta(table, row):
-            for job in other.request.jobs:
-                value = other.request.settings_with(job.swept).get(setting)
-                if isinstance(value, int | float):
-                    items = table.scorer.score(other.request, job).items.values()
-                    runs[job.seed, job.fold][value] = fmean(item[metric] for item in items)
-    most = max(map(len, runs.values()), default=0)
-    return (
-        Series.of({run: points for run, points in runs.items() if len(points) == most}) if most > 1 else None
-    )
+        if not (other.chosen and other.request) or other.request.jobs[0].swept.keys() - {setting}:
+            continue
+        if apart_from(setting, other) != apart_from(setting, row):
+            continue
+        request, by_value = other.request, defaultdict[Any, dict[Job, ItemScores]](dict)
+        for job in sorted(request.jobs, key=lambda job: (job.fold, job.seed)):
+            if isinstance(value := request.settings_of(job).get(setting), int | float | str):
+                is_main = metric in table.task.headings
+                scores = (
+                    table.scorer.score(request, job) if is_main else table.scorer.more(request, job, [metric])
+                )
+                by_value[value][job] = scores
+        found |= {value: measurements_of(jobs, table.scorer)[0] for value, jobs in by_value.items()}
+    return {
+        value: found[value].interval(metric) for value in sorted(found, key=value_order) if len(found) > 1
+    }
 
 
-def apart_from_delta(table: Table, row: Row) -> str:
-    """Equal for rows with the same code, folds and settings, whatever their delta."""
+def apart_from(setting: str, row: Row) -> str:
+    """Equal for rows with the same code, folds and settings, whatever their value of this one."""
     assert row.request
-    request, setting = row.request, table.protocol.sweep.setting
+    request = row.request
     others = sorted((name, value) for name, value in request.settings.items() if name != setting)
     return repr(
         [row.method, request.source, request.precision, request.extras, sorted(row.scores.folds), others]

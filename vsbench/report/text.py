@@ -100,9 +100,12 @@ def standings(table: Table, metrics: Mapping[str, str]) -> TextTable:
 
     notes = remarks(table.rows)
     for row in table.rows:
-        deltas, epochs = (table.figure(row, name) for name in CHOICES)
-        if deltas:
-            notes.append(f"{row.name}: by fold, the deltas were {deltas} and the epochs {epochs}.")
+        deltas, epochs, settings = (table.figure(row, name) for name in CHOICES)
+        if settings:
+            chosen = (
+                f"settings were {settings}" if "," in row.settings or not deltas else f"deltas were {deltas}"
+            )
+            notes.append(f"{row.name}: by fold, the {chosen} and the epochs {epochs}.")
     legend = (
         "= is the best, or statistically tied with it. oracle picks epochs on test labels, and never ranks."
     )

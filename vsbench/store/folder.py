@@ -75,7 +75,7 @@ class Store:
 
     def predicted(self, request: Request, job: Job) -> PredictedItems:
         """For a method that doesn't train. The fold and the protocol play no part."""
-        seed, settings = job.seed * (not request.deterministic), request.settings_with(job.swept)
+        seed, settings = job.seed * (not request.deterministic), request.settings_of(job)
         key = [
             request.method,
             request.source,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
 from vsbench.api.method import INPUTS, Rule, Seen
 from vsbench.api.protocol import Protocol
@@ -18,13 +18,25 @@ FORMAT = 3
 class Job(BaseModel, frozen=True):
     """One training of one method, with one choice of settings, on one fold with one seed."""
 
-    model_config = ConfigDict(populate_by_name=True)
-
     id: str
     fold: int
     seed: int
-    swept: float | None = Field(default=None, validation_alias="delta", serialization_alias="delta")
-    """The job's value of the setting that the protocol sweeps, or None if nothing is swept."""
+    swept: dict[str, Any] = {}
+    """The job's values of the settings that its row chooses among."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _upgraded(cls, stored: dict[str, Any]) -> dict[str, Any]:
+        """Formats 1 and 2 could sweep only delta."""
+        return stored if stored.get("delta") is None else stored | {"swept": {"delta": stored["delta"]}}
+
+    def __hash__(self) -> int:
+        return hash((self.id, self.fold, self.seed))
+
+    @property
+    def choice(self) -> str:
+        """Its swept values as text, such as "lr=0.001 layers=3"."""
+        return " ".join(f"{name}={value}" for name, value in self.swept.items())
 
 
 @dataclass(frozen=True)
@@ -71,6 +83,7 @@ class Request(BaseModel, frozen=True):
     read_from: list[str] = []
     """The files that imported predictions came from."""
     settings: dict[str, Any] = {}
+    """One that the user sweeps has its values as one text, and one that the protocol sweeps is absent."""
     changed: str = ""
     """The settings that the row's name shows."""
     precision: str = "auto"
@@ -82,7 +95,7 @@ class Request(BaseModel, frozen=True):
     """Those of the captions, frames and query that it got."""
     trains: bool = True
     labels: Seen = "none"
-    """The labels that its jobs saw. The protocol's choice of delta may see others."""
+    """The labels that its jobs saw. The choice among them may see others."""
     validated: bool = False
     """Whether its jobs scored each checkpoint on their validation items."""
     labels_hash: str = ""
@@ -161,9 +174,23 @@ class Request(BaseModel, frozen=True):
     def describe(self, job: Job, *others: Job) -> str:
         """The name of a job, or of several that differ only in their fold."""
         folds = ",".join(str(each.fold) for each in (job, *others))
-        swept = "" if job.swept is None else f" {self.protocol.sweep.setting} {job.swept}"
-        return f"{self.name} fold {folds} seed {job.seed}{swept}"
+        return f"{self.name} fold {folds} seed {job.seed} {job.choice}".strip()
 
-    def settings_with(self, swept: float | None) -> dict[str, Any]:
-        """All the settings of a job that has this swept value."""
-        return self.settings | ({} if swept is None else {self.protocol.sweep.setting: swept})
+    def settings_of(self, job: Job) -> dict[str, Any]:
+        return self.settings | job.swept
+
+    @property
+    def chosen_settings(self) -> dict[str, list[Any]]:
+        """Those that `--choose` chooses, each with its values."""
+        names = [name for name in self.jobs[0].swept if name in self.settings]
+        return {
+            name: list({str(job.swept[name]): job.swept[name] for job in self.jobs}.values())
+            for name in names
+        }
+
+    @property
+    def choice_rule(self) -> str:
+        """The name of the rule that chooses among its jobs. With nothing swept, that is "fixed"."""
+        if not self.jobs[0].swept:
+            return "fixed"
+        return "validation" if self.protocol.delta.is_fixed else self.protocol.delta.rule

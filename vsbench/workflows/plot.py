@@ -22,13 +22,14 @@ from vsbench.workflows.compare import leaderboard_for
 
 Choice = tuple[Table, list[Row]]
 
-OPTIONS = {"scores": ("video", "fold", "seed"), "curves": (), "delta": (), "ranking": ("columns",)}
-"""The kinds of figure, with the options that only they take."""
-NOTHING = {
-    "curves": "No row has more than one checkpoint, so there are no curves. Run a method that trains.",
-    "delta": "No row has several values of delta. Run one with --set delta=0.3,0.5,0.7, or under a protocol "
-    "that sweeps delta.",
+OPTIONS = {
+    "scores": ("video", "fold", "seed"),
+    "curves": (),
+    "sweep": ("setting", "columns"),
+    "delta": ("columns",),
+    "ranking": ("columns",),
 }
+"""The kinds of figure, with the options that only they take. delta is the sweep of that setting."""
 
 
 def plot(
@@ -41,6 +42,7 @@ def plot(
     video: str | None = None,
     fold: int | None = None,
     seed: int | None = None,
+    setting: str | None = None,
     columns: str | Sequence[str] | None = None,
     width: str | float = "column",
     splits: Location | None = None,
@@ -48,23 +50,29 @@ def plot(
     monitor: Monitor | None = None,
 ) -> Figure:
     """Save the figure as .pdf, .png or .svg, and return it. The options are those of `vsbench plot`."""
-    _check_options(kind, video=video, fold=fold, seed=seed, columns=columns or None)
+    _check_options(kind, video=video, fold=fold, seed=seed, setting=setting, columns=columns or None)
+    swept = "delta" if kind == "delta" else setting
     outputs = {Path(each): format_for(Path(each), FORMATS, kind=KIND) for each in as_list(out)}
     board = leaderboard_for(outputs, KIND, (), protocol, data, splits=splits, runs=runs, monitor=monitor)
     store, names = Store.at(runs), as_list(rows)
     tables = [each.with_metrics(as_list(columns)) for each in board.tables]
     stored = stored_rows(store, tables, CodeVersions(store))
-    table, chosen = _only(
-        list(_candidates(kind, names, tables, stored, store)), kind, load_protocols(protocol, splits)
+    found = list(
+        _sweeps(swept, names, tables, stored, store)
+        if swept
+        else _candidates(kind, names, tables, stored, store)
     )
+    if not found:
+        raise _nothing_to_draw(kind, swept)
+    table, chosen = _only(found, load_protocols(protocol, splits))
 
     with paper_figure(out, width) as figure:
         if kind == "ranking":
             plots.ranking(figure, table, chosen, _metrics(table, chosen, as_list(columns)))
         elif kind == "curves":
             plots.curves(figure, table, chosen)
-        elif kind == "delta":
-            plots.delta(figure, table, chosen)
+        elif swept:
+            plots.sweeps(figure, table, chosen, swept, _metrics(table, chosen, as_list(columns)))
         else:
             own = [each for each in stored if each.table is table]
             key, predictions = _predictions(table, own, chosen, str(video), fold, seed)
@@ -81,6 +89,8 @@ def _check_options(kind: str, **given: object) -> None:
     for name, value in given.items():
         if value is not None and name not in OPTIONS[kind]:
             raise UserError(f"`plot {kind}` takes no --{name}.")
+    if kind == "sweep" and not given["setting"]:
+        raise UserError("`plot sweep` draws a metric against one setting. Name it with --setting.")
     if kind == "scores" and given["video"] is None:
         raise UserError("`plot scores` draws one video. Name it with --video, as `compare --per-video` does.")
 
@@ -103,14 +113,44 @@ def _candidates(
             if names
             else _default_rows(kind, table)
         )
-        if rows and (kind != "delta" or any(series.sweep(table, row) for row in rows if row.chosen)):
+        if rows:
             yield table, rows
 
 
-def _only(found: list[Choice], kind: str, protocols: Sequence[Protocol]) -> Choice:
+def _sweeps(
+    setting: str, names: list[str], every: Sequence[Table], stored: list[StoredRow], store: Store
+) -> Iterator[Choice]:
+    """Each table in which a row has several values. A method with no default row means all of its rows."""
+    plain = {each.request.method for each in stored if each.entry.is_plain}
+    bare = [
+        name for name in names if name not in plain and any(each.request.method == name for each in stored)
+    ]
+    for table, rows in _candidates(
+        "sweep", [name for name in names if name not in bare], every, stored, store
+    ):
+        rows = rows if len(bare) < len(names) else []
+        rows += [row for row in table.rows if row.chosen and (row.method in bare or not names)]
+        varied = [
+            row
+            for row in rows
+            if row.chosen and series.sweep(table, row, setting, table.task.metrics[0].name)
+        ]
+        if varied:
+            yield table, [row for row in rows if row in varied or (names and row.method not in bare)]
+
+
+def _nothing_to_draw(kind: str, setting: str | None) -> UserError:
+    if setting:
+        return UserError(f"No row has several values of {setting}. Run one with --set {setting}=A,B,C.")
+    if kind == "curves":
+        return UserError(
+            "No row has more than one checkpoint, so there are no curves. Run a method that trains."
+        )
+    return UserError("No row has figures. See `vsbench compare`.")
+
+
+def _only(found: list[Choice], protocols: Sequence[Protocol]) -> Choice:
     meant = closest([table for table, _ in found], protocols)
-    if not meant:
-        raise UserError(NOTHING.get(kind, "No row has figures. See `vsbench compare`."))
     if len(meant) > 1:
         raise UserError(
             f"A figure shows one table, and there are several: {'; '.join(each.title for each in meant)}.\n"
@@ -141,8 +181,6 @@ def _default_rows(kind: str, table: Table) -> list[Row]:
     stored = [row for row in table.rows if row.chosen]
     if kind == "ranking":
         return [row for row in table.rows if row.scores.folds]
-    if kind == "delta":
-        return [row for row in stored if series.sweep(table, row)]
     if kind == "curves":
         return [row for row in stored if row.is_trained and not row.variant]
     return [row for row in stored if row.kind != "reference" and not row.variant] or stored

@@ -38,6 +38,7 @@ def run(
     data: Location | None = None,
     *,
     settings: Mapping[str, Any] | None = None,
+    choose: str | None = None,
     streams: Mapping[str, Location] | None = None,
     captions: Location | None = None,
     videos: Location | None = None,
@@ -64,7 +65,8 @@ def run(
     """Train and score methods, and return their rows as a DataFrame. The options are those of `vsbench run`.
 
     With `command`, `methods` is a name for the row of that outside program.
-    A list in `settings` makes a grid. If a job fails, the others are stored, and then JobsFailed is raised.
+    A list in `settings` makes a grid, or with `choose="validation"` one row that chooses among its values.
+    If a job fails, the others are stored, and then JobsFailed is raised.
     With `debug`, or for a `Method` object, jobs run one at a time, and any exception is raised at once.
     The command line passes its own `monitor` and `render`, which show progress bars and print the rows.
     """
@@ -72,7 +74,14 @@ def run(
     store, monitor, settings = Store.at(runs), monitor or TextMonitor(), settings or {}
     asked: list[Any] = [methods] if isinstance(methods, Method) else as_list(methods)
     for_methods = (
-        settings or streams or captions or videos or keep_weights or tensorboard or precision != "auto"
+        settings
+        or choose
+        or streams
+        or captions
+        or videos
+        or keep_weights
+        or tensorboard
+        or precision != "auto"
     )
     program = None if command is None else _program(asked, command, workdir, bool(for_methods))
     chosen = [] if program else [use_method(each) for each in asked]
@@ -91,7 +100,7 @@ def run(
     versions, requests = CodeVersions(store), []
     for location in as_list(protocol):
         loaded = load_protocol(location, splits)
-        points = grid_points(chosen, loaded, settings)
+        points = grid_points(chosen, loaded, settings, choose)
         benchmark = Benchmark.find(loaded, fetch(loaded.dataset, as_path(data)) if download else data)
         scorer = Scorer(store, benchmark)
         _ = scorer.info  # reads the labels, so that a fault in them shows before any training
@@ -168,12 +177,14 @@ def _command(
     training: Training, seeds: int | None, folds: Sequence[int] | None, given: Collection[str]
 ) -> list[str]:
     """The command line that records the whole request, from any folder, and runs just this training."""
-    request, options = training.request, training.options
+    request, options, chosen = training.request, training.options, training.chosen_settings
     values = {**request.origin, "data": request.data, "runs": options.runs, "seeds": seeds}
     values |= {"device": options.device, "precision": request.precision}
     values |= {"folds": None if folds is None else ",".join(map(str, folds))}
     pairs = [(name, value) for name, value in values.items() if value not in (None, "auto")]
-    pairs += [("set", f"{name}={request.settings[name]}") for name in given if name in request.settings]
+    typed = {name: [request.settings[name]] for name in given if name in request.settings} | chosen
+    pairs += [("set", f"{name}={value}") for name, own in typed.items() for value in own]
+    pairs += [("choose", "validation")] * bool(chosen)
     pairs += [(option[2:], value) for option, value in request.extra_options]
     words = [word for name, value in pairs for word in (f"--{name}", str(value))]
     words += ["--keep-weights"] * options.keep_weights + ["--tensorboard"] * options.tensorboard

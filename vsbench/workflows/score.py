@@ -63,7 +63,7 @@ def score(
         if benchmark.task.name == "summary":
             warn(_AS_SUMMARIES if finished else _AS_SCORES)
 
-        jobs = [Job(id=digest(found[run]), fold=run.fold, seed=run.seed, swept=run.delta) for run in found]
+        jobs = [Job(id=digest(found[run]), fold=run.fold, seed=run.seed, swept=run.swept) for run in found]
         provenance = {"read_as": "summaries" if finished else "scores"}
         for job, arrays in zip(jobs, found.values(), strict=True):
             store.write(job, Result(arrays, [{} for _ in arrays[0]], provenance=provenance))

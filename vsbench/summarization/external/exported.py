@@ -45,6 +45,10 @@ class RunKey(NamedTuple):
     seed: int = 0
     delta: float | None = None
 
+    @property
+    def swept(self) -> dict[str, float]:
+        return {} if self.delta is None else {"delta": self.delta}
+
 
 def read_exports(paths: Sequence[Path]) -> list[Record]:
     """The records of these files, or none if other code wrote the files."""
