@@ -31,7 +31,7 @@ def held(plugin):
     with h5py.File("own.h5", "a") as file:
         for group in file.values():
             group["features"][:, 1] = 5 * group["gtscore"][()] ** 4
-    Path("own.toml").write_text('data = "own.h5"\nfolds = [[1, 2, 3, 4, 5, 6]]\nseeds = 2\n')
+    Path("own.toml").write_text('data = "own.h5"\nfolds = [[5, 6, 7, 8, 9, 10]]\nseeds = 2\n')
     Path("held.toml").write_text('extends = "own.toml"\nvalidation = 0.75\n')
     return "held.toml"
 
@@ -39,13 +39,23 @@ def held(plugin):
 def test_one_row_chooses_on_validation_labels_and_test_labels_change_nothing(held, cli, refused):
     (row,) = vsbench.run("mine", held, settings=GRID, choose="validation").itertuples()
     assert (row.settings, row.labels, row.variant) == ("column=0,1 sign=-1.0,1.0", "validation", False)
-    assert row.chosen_settings == "column=1,sign=1.0 column=1,sign=1.0"
+    dataset = vsbench.load_dataset(held)
+    Path("check.toml").write_text(f'data = "own.h5"\nfolds = [{dataset.folds[0].validation}]\n')
+
+    def validation_f(point):
+        scores = {key: 1 + point[1] * each.features[:, point[0]] for key, each in dataset.items.items()}
+        return vsbench.evaluate(scores, "check.toml").f_score.mean()
+
+    points = [(column, sign) for column in (0, 1) for sign in (-1.0, 1.0)]
+    column, sign = max(points, key=validation_f)
+    assert (column, sign) != points[0]  # which a tie would give
+    assert row.chosen_settings == f"column={column},sign={sign} column={column},sign={sign}"
     assert "column and sign chosen on validation labels" in row.notes
-    assert {*vsbench.predictions("mine sign=1,-1 column=1,0").chosen} == {"column=1 sign=1.0"}
+    assert {*vsbench.predictions("mine sign=1,-1 column=1,0").chosen} == {f"column={column} sign={sign}"}
     assert "0 jobs to run" in cli(*shlex.split(row.command)[1:])[1]
 
     with h5py.File("own.h5", "a") as file:  # the test videos' annotators now like the opposite
-        for key in vsbench.load_dataset(held).folds[0].test:
+        for key in dataset.folds[0].test:
             file[key]["user_summary"][:] = file[key]["user_summary"][()] == 0
     (again,) = vsbench.run("mine", held, settings=GRID, choose="validation", runs="other").itertuples()
     assert (again.chosen_settings, again.f_score != row.f_score) == (row.chosen_settings, True)
