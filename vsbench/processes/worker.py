@@ -18,6 +18,7 @@ from vsbench.processes.child import Channel, Failure, Work, kill_family, work_an
 from vsbench.processes.packing import Arrays, pack
 from vsbench.processes.resources import may_use_gpu
 from vsbench.processes.server import PRELOADED, Order, can_fork, preload
+from vsbench.tracking.watcher import Watcher
 
 Handlers = Mapping[str, Callable[..., Any]]
 """For each kind of message from a child, what to do with it."""
@@ -72,6 +73,7 @@ class Worker:
     def _in_a_fork(self, work: Work, method: Method, inputs: object, handlers: Handlers) -> Any:
         """A copy of this process holds a script's or notebook's objects exactly as they are now."""
         preload(list(self._libraries))
+        Watcher((), ()).add_loaded_modules()  # their hashes are remembered, so no fork works them out again
         (from_child, to_parent), (from_parent, to_child) = os.pipe(), os.pipe()
 
         def fork() -> int:
