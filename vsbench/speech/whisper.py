@@ -43,12 +43,13 @@ class Whisper:
         return float(sum(each["end"] - each["start"] for each in stretches) / MONO_RATE)
 
     def words(self, clip: Clip, progress: Progress) -> Iterator[Cue]:
+        model = self._model  # a first download mustn't count towards the time left
         offset, language, total = 0.0, None, round(clip.duration)
         progress("seconds transcribed", 0, total, {})
         for sound in blocks_between_pauses(mono_sound(clip), BLOCK_SECONDS):
             if self.seconds_of_speech(sound):
                 # Without the text so far as a prompt, one mistake can't repeat itself for minutes.
-                segments, about = self._model.transcribe(
+                segments, about = model.transcribe(
                     sound, language, vad_filter=True, word_timestamps=True, condition_on_previous_text=False
                 )
                 language = about.language if about.language_probability > 0.8 else None
