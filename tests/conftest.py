@@ -37,6 +37,12 @@ def _own_folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
+def _one_worker(monkeypatch):
+    """Unless a test asks for more. Tests already run side by side, and each worker imports torch anew."""
+    monkeypatch.setattr("vsbench.processes.resources.cores", lambda: 1)
+
+
+@pytest.fixture(autouse=True)
 def _forget_method_objects():
     yield
     methods = registry.registry().entries["method"]

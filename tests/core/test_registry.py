@@ -17,6 +17,7 @@ GOOD = "def fit(train, config, context):\n    yield Checkpoint(lambda video: np.
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_every_built_in_method_conforms(name):
     method = vsbench.methods()[name]
+    assert method.deterministic or name not in {"constant", "contrastive", "lead", "trsum-plus"}
     count, small = 5 + method.deterministic + bool(method.optional_streams), {}
     if name == "query-match":
         from tiny_models import save_image_model, save_sentence_model

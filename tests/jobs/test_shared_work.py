@@ -11,7 +11,6 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import vsbench
 from vsbench import Checkpoint, Method
-from vsbench.core.registry import all_methods
 from vsbench.summarization.datasets.demo import write_demo
 
 COUNTS_ITS_FITS = """
@@ -94,13 +93,6 @@ def test_a_predictor_that_draws_gives_each_fold_what_it_would_get_alone(plugin, 
     for fold in (1, 0):
         vsbench.run("mine", "transfer.toml", folds=[fold], runs="apart")
     assert vsbench.compare("mine", runs="apart").tau.item() == together.tau.item()
-
-
-def test_the_built_in_methods_that_claim_it_ignore_their_seed():
-    claimed = [method for method in all_methods() if method.deterministic]
-    assert {"constant", "contrastive", "lead", "trsum-plus"} <= {method.name for method in claimed}
-    for method in claimed:
-        assert not any(vsbench.check(replace(method, name="copy")).values())
 
 
 def test_folds_with_one_training_set_train_once(plugin, own, cli):

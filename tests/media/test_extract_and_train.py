@@ -52,7 +52,7 @@ def test_extract_writes_the_standard_layout_past_a_bad_video(cli, folder):
         first = file["video_1"]
         assert (first["features"].shape, first["n_frames"][()], first["fps"][()]) == ((12, 512), 150, 25)
         assert first["picks"][:3].tolist() == [0, 12, 25]
-        assert len(first["change_points"]) == 2
+        assert len(first["change_points"]) == 6  # one a second, as the clip is so short
         assert first["n_frame_per_seg"][()].sum() == 150
     assert "No problems" in cli("data", "check", "mine.h5")[0]
 

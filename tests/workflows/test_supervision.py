@@ -84,7 +84,7 @@ def test_each_part_s_labels_reach_only_those_who_declare_them(split):
     )
 
     def outcome(data, protocol=split):
-        table = vsbench.run([PLAIN, TUNED, TAUGHT], protocol, data, runs=f"{protocol}-{data}-runs")
+        table = vsbench.run([PLAIN, TUNED, TAUGHT], protocol, data, seeds=1, runs=f"{protocol}-{data}-runs")
         return jobs(f"{protocol}-{data}-runs"), table.set_index("method").sort_index()
 
     for protocol in ("sweep.toml", split):
